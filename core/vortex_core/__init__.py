@@ -1,0 +1,1 @@
+"""Core: URL normalisation, exceptions, creation rules and the scheduler."""

@@ -1,0 +1,1 @@
+"""The depth-1 crawler worker."""

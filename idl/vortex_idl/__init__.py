@@ -1,0 +1,1 @@
+"""What Vortex's processes share: the Thrift interface, the key format and the data folder."""

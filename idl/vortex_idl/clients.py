@@ -1,0 +1,24 @@
+"""Typed clients for the two services."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Protocol, cast
+
+from vortex_idl import core
+from vortex_idl.rpc import Client, Endpoint
+
+if TYPE_CHECKING:
+    from vortex_idl.jacomytree import JacomyTree
+
+
+class CoreClient(core.Core, Protocol):
+    def close(self) -> None: ...
+
+
+def core_client(locate: Callable[[], Endpoint], timeout: float | None = None) -> CoreClient:
+    return cast(CoreClient, Client("Core", core.METHODS, locate, timeout))
+
+
+def tree_client(locate: Callable[[], Endpoint]) -> "JacomyTree":
+    from vortex_idl import jacomytree  # Commands never need these types, and start sooner.
+
+    return cast("JacomyTree", Client("JacomyTree", jacomytree.METHODS, locate))

@@ -1,0 +1,107 @@
+"""The data folder, and how the processes that serve it find one another.
+
+    corpora/NAME.vortex     one SQLite file per corpus
+    logs/SERVICE.log
+    secret                  the first frame of every connection
+    run/SERVICE.lock        locked while that process lives
+    run/SERVICE.port        written once it is ready
+    run/holds/GROUP.ID      locked by each program that is using a group of processes
+
+The system frees a lock when its process ends, however it ends, so no state here goes stale.
+"""
+
+import os
+import secrets
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from vortex_idl.errors import Unavailable
+from vortex_idl.rpc import Endpoint, Unreachable
+
+
+class DataFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser().absolute()
+        self.corpora = self.path / "corpora"
+        self.logs = self.path / "logs"
+        self.run = self.path / "run"
+        self._holds = self.run / "holds"
+
+    def create(self) -> None:
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in (self.corpora, self.logs, self.run, self._holds):
+                folder.mkdir(exist_ok=True)
+            with self.gate():
+                path = self.path / "secret"
+                if not (path.exists() and path.stat().st_size):
+                    path.touch(mode=0o600)
+                    path.write_text(secrets.token_hex(32))
+        except OSError as error:
+            cause = "it is a file" if self.path.is_file() else error.strerror
+            raise Unavailable(
+                f"Cannot write to the data folder {self.path}: {cause}. Choose another with --data."
+            ) from error
+
+    def secret(self) -> bytes:
+        return (self.path / "secret").read_bytes()
+
+    def gate(self) -> BaseFileLock:
+        """Held to take a hold, or to decide to stop, so that the two never cross."""
+        return _lock(self.run / "gate.lock")
+
+    def lock(self, service: str) -> BaseFileLock:
+        return _lock(self.run / f"{service}.lock")
+
+    def is_running(self, service: str) -> bool:
+        return _is_locked(self.run / f"{service}.lock")
+
+    def port_file(self, service: str) -> Path:
+        return self.run / f"{service}.port"
+
+    def announce(self, service: str, port: int) -> None:
+        draft = self.run / f"{service}.draft"
+        draft.write_text(f"{port} {os.getpid()}")
+        draft.replace(self.port_file(service))
+
+    def announced(self, service: str) -> tuple[int, int] | None:
+        """The port and process id of a service that is ready."""
+        try:
+            port, pid = self.port_file(service).read_text().split()
+        except FileNotFoundError:
+            return None
+        return (int(port), int(pid)) if self.is_running(service) else None
+
+    def locate(self, service: str) -> Endpoint:
+        if not (found := self.announced(service)):
+            raise Unreachable(f"{service} is not running on {self.path}.")
+        return Endpoint(found[0], self.secret())
+
+    def hold(self, group: str) -> BaseFileLock:
+        """Keep a group's processes alive until the returned lock is released."""
+        lock = _lock(self._holds / f"{group}.{secrets.token_hex(8)}")
+        with self.gate():
+            lock.acquire()
+        return lock
+
+    def is_held(self, group: str) -> bool:
+        """Call it with the gate held."""
+        for path in self._holds.glob(f"{group}.*"):
+            if _is_locked(path):
+                return True
+            path.unlink(missing_ok=True)
+        return False
+
+
+def _lock(path: Path) -> BaseFileLock:
+    return FileLock(path, thread_local=False, poll_interval=0.005)
+
+
+def _is_locked(path: Path) -> bool:
+    try:
+        # Others probe too, and hold the lock for an instant when they do.
+        with _lock(path).acquire(timeout=0.01):
+            return False
+    except Timeout:
+        return True

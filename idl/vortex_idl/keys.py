@@ -1,0 +1,104 @@
+"""The key format: a URL as its path in the tree. Core makes keys; all processes read them.
+
+    h:org|h:example|t:8080|p:blog|p:a.php|b:id=12|q:a=1|
+
+Tokens are host labels from the right (`h`), a port (`t`), path segments (`p`), parameters that
+act as segments (`b`) and sorted parameters (`q`). A key is ASCII, and each token ends with `|`.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote
+
+from vortex_idl.model import Prefix
+
+KEY_VERSION = 1
+
+_KEY = re.compile(r"(h:[!-{}~]*\|)+(t:\d+\|)?(p:[!-{}~]*\|)*(b:[!-{}~]*\|)*(q:[!-{}~]*\|)*")
+_FILE = re.compile(r"p:[^|]+\.[A-Za-z][A-Za-z0-9]{0,5}\|$")
+_SITE = re.compile(r"(?:h:[^|]*\|)*(?:t:\d+\|)?")
+
+
+def is_key(text: str) -> bool:
+    return _KEY.fullmatch(text) is not None
+
+
+def tokens(key: str) -> list[str]:
+    return key.split("|")[:-1]
+
+
+def parent(key: str) -> str:
+    return key[: key.rfind("|", 0, -1) + 1]
+
+
+def ancestors(key: str) -> Iterator[str]:
+    """The key itself, then each shorter one, down to the empty key of the root."""
+    while key:
+        yield key
+        key = parent(key)
+    yield ""
+
+
+def subtree(key: str) -> tuple[str, str]:
+    """The half-open range that holds a key and all below it."""
+    return key, key + "\x7f"
+
+
+def site(key: str) -> str:
+    """The host and port tokens."""
+    match = _SITE.match(key)
+    return match[0] if match else ""
+
+
+def without_query(key: str) -> str:
+    end = key.find("|q:")
+    return key if end < 0 else key[: end + 1]
+
+
+def owns(prefix: Prefix, key: str) -> bool:
+    if prefix.page:
+        return key == prefix.key or key.startswith(prefix.key + "q:")
+    return key.startswith(prefix.key)
+
+
+def stem(key: str, passes: int = 1, floor: str = "") -> str:
+    """Drop the query and the file level, then a segment for each further pass, down to `floor`."""
+    cut = without_query(key)
+    if _FILE.match(cut, len(parent(cut))):
+        cut = parent(cut)
+    for _ in range(passes - 1):
+        if cut.startswith(("p:", "b:"), len(parent(cut))):
+            cut = parent(cut)
+    return max(cut, floor, key=len)
+
+
+def bare_url(key: str) -> str:
+    """The key as an address with no scheme: `example.org:8080/blog?a=1`."""
+    host = path = query = ""
+    for token in key.split("|")[:-1]:
+        kind = token[0]
+        if kind == "p":
+            path += "/" + token[2:]
+        elif kind == "h":
+            host = f"{token[2:]}.{host}" if host else token[2:]
+        elif kind == "t":
+            host += token[1:]
+        else:
+            query += ("&" if query else "?") + token[2:]
+    return f"{host}{path or '/'}{query}" if query else host + path
+
+
+def url(key: str) -> str:
+    return "https://" + bare_url(key)
+
+
+def label(key: str) -> str:
+    """The key for people to read, with the host and escapes decoded: `café.example/été`."""
+    host, slash, rest = bare_url(key).partition("/")
+    if "xn--" in host:
+        with suppress(UnicodeError):
+            host = host.encode().decode("idna")
+    readable = unquote(rest)
+    intact = readable.isprintable() and "\ufffd" not in readable
+    return host + slash + (readable if intact else rest)

@@ -1,0 +1,89 @@
+"""The life of one serving process: its arguments, lock, log and end."""
+
+import argparse
+import logging
+import logging.handlers
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import Timeout
+
+from vortex_idl.errors import Unavailable
+from vortex_idl.folder import DataFolder
+from vortex_idl.wire import VortexError
+
+# The exit code of a process that found its place taken.
+ALREADY_RUNNING = 3
+
+
+def argument_parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="the data folder")
+    parser.add_argument("--while-held", metavar="GROUP", help="stop when no program needs it")
+    return parser
+
+
+class Process:
+    def __init__(self, folder: DataFolder, name: str) -> None:
+        self.folder = folder
+        self.name = name
+        self.stopping = threading.Event()
+
+    def ready(self, port: int = 0) -> None:
+        self.folder.announce(self.name, port)
+        logging.getLogger(__name__).info("ready")
+
+    def wait(self) -> None:
+        while not self.stopping.wait(1):
+            pass
+
+    def _watch(self, group: str) -> None:
+        try:
+            while not self.stopping.wait(0.05):
+                with self.folder.gate():
+                    if not self.folder.is_held(group):
+                        self.folder.port_file(self.name).unlink(missing_ok=True)
+                        return
+        finally:
+            self.stopping.set()
+
+
+@contextmanager
+def serving(name: str, options: argparse.Namespace) -> Iterator[Process]:
+    """Be the one `name` process of a data folder. A VortexError ends it with one line."""
+    folder = DataFolder(options.data)
+    process = Process(folder, name)
+    try:
+        folder.create()
+        try:
+            lock = folder.lock(name)
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            print(f"{name} is already running on {folder.path}.", file=sys.stderr)
+            sys.exit(ALREADY_RUNNING)
+        except OSError as error:
+            raise Unavailable(f"Cannot write to {folder.run}: {error.strerror}.") from error
+        folder.port_file(name).unlink(missing_ok=True)
+        _log_to(folder.logs / f"{name}.log", name)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: process.stopping.set())
+        if options.while_held:
+            threading.Thread(target=process._watch, args=(options.while_held,), daemon=True).start()
+        try:
+            yield process
+        finally:
+            folder.port_file(name).unlink(missing_ok=True)
+            lock.release()
+    except VortexError as error:
+        sys.exit(str(error))
+
+
+def _log_to(path: Path, name: str) -> None:
+    handler = logging.handlers.RotatingFileHandler(path, "a", 5_000_000, 3, "utf-8")
+    layout = f"%(asctime)s %(levelname)s {name}[%(process)d] %(message)s"
+    logging.basicConfig(level=logging.INFO, format=layout, handlers=[handler])
+    logging.getLogger("filelock").setLevel(logging.WARNING)

@@ -1,0 +1,200 @@
+"""The one Thrift client and server: framed, on loopback, behind the data folder's secret."""
+
+import hmac
+import logging
+import socket
+import socketserver
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from thriftpy2.thrift import TApplicationException, TException, TMessageType
+
+from vortex_idl.errors import Refused, Unavailable
+from vortex_idl.wire import Fields, Message, Method, VortexError, encode, missing_field
+
+log = logging.getLogger(__name__)
+
+MAX_FRAME = 1024 * 1024 * 1024
+GREETING_TIMEOUT = 5.0
+
+
+class Endpoint(NamedTuple):
+    port: int
+    secret: bytes
+
+
+class Unreachable(Unavailable):
+    """The other process is not there, or the connection broke before its answer."""
+
+
+def _send(connection: socket.socket, frame: bytes) -> None:
+    connection.sendall(len(frame).to_bytes(4, "big") + frame)
+
+
+def _receive(connection: socket.socket, limit: int = MAX_FRAME) -> bytes:
+    def exactly(size: int) -> bytes:
+        chunks = []
+        while size:
+            chunks.append(connection.recv(min(size, 1 << 20)))
+            if not chunks[-1]:
+                raise ConnectionError("the connection was closed")
+            size -= len(chunks[-1])
+        return b"".join(chunks)
+
+    size = int.from_bytes(exactly(4), "big")
+    if size > limit:
+        raise ConnectionError(f"a frame of {size} bytes is over the limit of {limit}")
+    return exactly(size)
+
+
+def _still_open(connection: socket.socket) -> bool:
+    connection.setblocking(False)
+    try:
+        connection.recv(1, socket.MSG_PEEK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+class Client:
+    """Calls a service by attribute. Threads may share it: each call has a connection to itself.
+
+    `locate` is asked before every new connection, so a server may restart on another port.
+    A call is never sent twice.
+    """
+
+    def __init__(
+        self,
+        service: str,
+        methods: dict[str, Method],
+        locate: Callable[[], Endpoint],
+        timeout: float | None = None,
+    ) -> None:
+        self._service = service
+        self._methods = methods
+        self._locate = locate
+        self._timeout = timeout
+        self._idle: list[socket.socket] = []
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        if name.startswith("_") or name not in self._methods:
+            raise AttributeError(name)
+        return partial(self._call, name)
+
+    def close(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+    def _connection(self) -> socket.socket:
+        with suppress(IndexError):
+            while not _still_open(connection := self._idle.pop()):
+                connection.close()
+            return connection
+        port, secret = self._locate()
+        connection = socket.create_connection(("127.0.0.1", port), GREETING_TIMEOUT)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        _send(connection, secret)
+        return connection
+
+    def _call(self, name: str, /, *arguments: Any, **named: Any) -> Any:
+        method = self._methods[name]
+        names = [spec[1] for spec in method.arguments.values()]
+        values = dict(zip(names[: len(arguments)], arguments, strict=True), **named)
+        try:
+            request = encode(name, TMessageType.CALL, 0, Fields(method.arguments, values))
+        except TException as error:
+            field, value = getattr(error, "field", ""), repr(getattr(error, "value", ""))
+            raise Refused(
+                f"{value[:80]} cannot be sent as {field}: it is of the wrong type, "
+                "too large a number, or not valid Unicode."
+            ) from error
+        if len(request) > MAX_FRAME:
+            raise Refused(f"That request is over {MAX_FRAME >> 20} MB. Send it in parts.")
+        reply = Message(self._exchange(request))
+        if reply.kind == TMessageType.EXCEPTION:
+            raise Unavailable(reply.read(TApplicationException()).message)
+        result = vars(reply.read(Fields(method.result, {})))
+        for value in result.values():
+            if isinstance(value, VortexError):
+                raise value
+        return result.get("success")
+
+    def _exchange(self, request: bytes) -> bytes:
+        connection = None
+        try:
+            connection = self._connection()
+            connection.settimeout(self._timeout)
+            _send(connection, request)
+            frame = _receive(connection)
+        except BaseException as error:
+            # A timed-out or interrupted connection would hand this reply to the next call.
+            if connection:
+                connection.close()
+            if isinstance(error, OSError):
+                raise Unreachable(f"{self._service} is not answering: {error}.") from error
+            raise
+        self._idle.append(connection)
+        return frame
+
+
+class Server(socketserver.ThreadingTCPServer):
+    """Answers with the methods of `handler`. Calls that it lacks are passed to `upstream`."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(
+        self, methods: dict[str, Method], handler: object, secret: bytes, upstream: object = None
+    ) -> None:
+        super().__init__(("127.0.0.1", 0), socketserver.BaseRequestHandler)
+        self.port: int = self.server_address[1]
+        self._methods = methods
+        self._secret = secret
+        self._calls = {
+            name: getattr(handler if hasattr(handler, name) else upstream, name) for name in methods
+        }
+
+    def start(self) -> None:
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        with suppress(OSError):
+            request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            request.settimeout(GREETING_TIMEOUT)
+            # A few crafted bytes can stall the decoder, so strangers never reach it.
+            if not hmac.compare_digest(_receive(request, len(self._secret)), self._secret):
+                return
+            request.settimeout(None)
+            while True:
+                _send(request, self._answer(_receive(request)))
+
+    def _answer(self, frame: bytes) -> bytes:
+        name, sequence = "", 0
+        try:
+            message = Message(frame)
+            name, sequence = message.name, message.sequence
+            method = self._methods[name]
+            arguments = message.read(Fields(method.arguments, method.defaults))
+        except Exception as error:
+            text = f"The call {name!r} is unknown or malformed ({error!r})."
+            problem = TApplicationException(TApplicationException.PROTOCOL_ERROR, text)
+            return encode(name, TMessageType.EXCEPTION, sequence, problem)
+
+        def reply(**result: Any) -> bytes:
+            return encode(name, TMessageType.REPLY, sequence, Fields(method.result, result))
+
+        try:
+            if field := missing_field(arguments):
+                raise Refused(f"{name} needs {field}.")
+            values = [getattr(arguments, spec[1]) for spec in method.arguments.values()]
+            return reply(success=self._calls[name](*values))
+        except Exception as error:
+            for number, spec in method.result.items():
+                if number and isinstance(error, spec[2]):
+                    return reply(**{spec[1]: error})
+            log.exception("%s failed", name)
+            return reply(unavailable=Unavailable(f"{name} failed: {error!r}. See the logs folder."))

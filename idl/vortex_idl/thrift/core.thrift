@@ -1,0 +1,172 @@
+// Core: the service that clients and workers call. It reads URLs, applies rules and schedules.
+
+include "errors.thrift"
+include "model.thrift"
+include "crawl.thrift"
+include "store.thrift"
+
+/** How Core reads one input: `error` alone, or the rest. */
+struct Lookup {
+  1: required string input
+  2: optional string error
+  /** Its key and address, with exceptions applied. */
+  3: optional model.Address address
+  4: optional model.Key stem
+  /** Its owner and the prefix that decided. Absent for Rest of the world. */
+  5: optional model.EntityRef entity
+  6: optional model.Prefix prefix
+  /** What the creation rules give. Absent when they give nothing. */
+  7: optional model.Proposal proposal
+  /** The creation rule that applies, and the exceptions that did. */
+  8: optional model.Rule rule
+  9: list<model.Rule> exceptions = []
+  /** The stored page that it redirects to, and so counts for. */
+  10: optional string alias_of
+}
+
+/** A URL as typed, and what to set on its entity. */
+struct Seed {
+  1: required string url
+  2: optional string name
+  /** Absent: IN. But a start page that is added again leaves the status as it is. */
+  3: optional string status
+  4: map<string, list<string>> tags = {}
+  /** The entity's boundary, at or above the URL. Absent: the rules choose. */
+  5: optional model.Prefix prefix
+}
+
+/** What came of one seed: `error` alone, or the rest. */
+struct SeedResult {
+  1: required string input
+  2: optional string error
+  3: optional model.EntityRef entity
+  /** It was a start page already. */
+  4: bool known = false
+}
+
+struct SeedReport {
+  1: required list<SeedResult> results
+  2: required model.Change change
+}
+
+/** A link between two URLs as typed. */
+struct TypedLink {
+  1: required string source
+  2: required string target
+  3: string anchor = ""
+}
+
+struct LinkReport {
+  /** Links that were not there before. */
+  1: required i32 added
+  /** The reason for each link refused, by its index. */
+  2: map<i32, string> refused = {}
+}
+
+struct CrawlRequest {
+  /** Departures from the corpus's settings; when resuming, from the iteration's. */
+  1: required model.Settings settings
+  /** The entities to crawl. Absent: the IN entities not yet crawled, and `also`. */
+  2: optional list<i32> entities
+  /** Entities to take up if they are new, or these limits go further than their last ones. */
+  3: list<i32> also = []
+  /** Add the entities that earlier iterations revealed. */
+  4: bool revealed = false
+  /** Fetch stored pages again. With no entities named, all IN entities are taken up. */
+  5: bool recrawl = false
+  /** Iterations to run in a row. Absent: one, or when resuming, as was first asked. */
+  6: optional i32 iterations
+  /** Fetch only the home pages of `entities`, which still count as not crawled. */
+  7: bool peek = false
+}
+
+/** Two entities that may be one actor. */
+struct Suggestion {
+  1: required model.EntityRef entity
+  2: required model.EntityRef into
+  /** One of: redirect, suffix, mobile, account. */
+  3: required string kind
+  4: required string reason
+}
+
+struct WorkerInfo {
+  1: required string name
+  /** Batches that it holds. */
+  2: required i32 batches
+}
+
+service Core extends store.Store {
+  // ------------------------------------------------------------ URLs
+
+  /** One reply for each input. Changes nothing. */
+  list<Lookup> lookup(1: string corpus, 2: list<string> urls)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** A URL as a prefix that an entity may own. Refused on a public suffix. */
+  model.Prefix readPrefix(1: string corpus, 2: string url, 3: bool page = false)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Make each URL a start page of its entity, as one step. A bad seed does not stop the rest. */
+  SeedReport addSeeds(1: string corpus, 2: list<Seed> seeds, 3: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Add links as one curation step. Refused whole if one is invalid. */
+  model.Change addLinks(1: string corpus, 2: list<TypedLink> links, 3: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Add links in bulk, as a crawl would: outside the history. `anchors` may be empty. */
+  LinkReport importLinks(1: string corpus, 2: list<string> sources, 3: list<string> targets, 4: list<string> anchors)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  // ------------------------------------------------------------ Curation
+
+  /** The rules in force, shipped ones included. */
+  list<model.Rule> listRules(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Set a rule on a URL, or on `*`, and apply it to the pages already stored. */
+  model.Change addRule(1: string corpus, 2: string prefix, 3: string kind, 4: list<string> arguments, 5: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Remove the rules of one kind on a prefix, or with "", all of them. Entities stay. */
+  model.Change removeRule(1: string corpus, 2: string prefix, 3: string kind, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Reverse the latest step that is not yet undone, and return it. */
+  model.Step undo(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** The most cited first. */
+  list<Suggestion> suggestMerges(1: string corpus, 2: i32 limit = 200)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  // ------------------------------------------------------------ Crawling
+
+  /** Start an iteration, or join and resume the unfinished one. False: nothing to crawl. */
+  bool startCrawl(1: string corpus, 2: CrawlRequest request)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** Stop fetching, and keep the queue. */
+  void pauseCrawl(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  void resumeCrawl(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Stop fetching, and drop the queue. What was fetched stays. */
+  void cancelCrawl(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  list<WorkerInfo> listWorkers()
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  // ------------------------------------------------------------ For workers
+
+  /** Waits up to a second for work. A worker silent for ten seconds loses its batches. */
+  crawl.Lease lease(1: crawl.LeaseRequest request)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Returns once the results are stored. Those of batches no longer leased are dropped. */
+  void report(1: list<crawl.BatchResult> results)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+}

@@ -1,0 +1,196 @@
+// Crawling: what workers are given and give back, and the record of iterations.
+
+include "model.thrift"
+
+/** Every way that a fetch can end, with its meaning. */
+const map<string, string> OUTCOMES = {
+  "ok": "read",
+  "not_fetched": "not fetched",
+  "redirect": "redirects elsewhere",
+  "redirect_loop": "redirects in a loop",
+  "bad_redirect": "redirects to an invalid address",
+  "robots": "forbidden by robots.txt",
+  "robots_unavailable": "robots.txt could not be read",
+  "http_error": "the server answered with an error",
+  "dns": "the host name is unknown",
+  "connection": "the connection failed",
+  "tls": "the secure connection failed",
+  "timeout": "timed out",
+  "proxy": "the proxy failed",
+  "private_address": "the address is private",
+  "host_down": "skipped, as its host kept failing",
+  "too_large": "too large",
+  "not_text": "not a text document",
+  "unreadable": "the response could not be read",
+  "crashed": "set aside, as it kept crashing a worker"
+}
+
+// ---------------------------------------------------------------- Workers
+
+/** One request to make. A redirect is reported, not followed: its target is a new task. */
+struct Task {
+  /** Its row in the crawl queue. */
+  1: required i64 id
+  2: required string url
+  /** Cookies from the earlier hops of its redirect chain, as a worker encoded them. */
+  3: string cookies = ""
+  /** Validators from the last fetch, for a conditional request. */
+  4: optional string etag
+  5: optional string last_modified
+}
+
+/** An origin's robots.txt. An empty body allows everything. */
+struct RobotsFile {
+  /** Scheme, host and port: `https://www.example.org`. */
+  1: required string origin
+  2: required string body
+}
+
+/** Tasks for one host, to be made one after the other. */
+struct Batch {
+  1: required string id
+  /** The host name, less `www.`. The tasks may differ in scheme, port and `www.`. */
+  2: required string host
+  3: required list<Task> tasks
+  /** With every field set. */
+  4: required model.Settings settings
+  /** What Core has cached for these tasks' origins. */
+  5: list<RobotsFile> robots = []
+}
+
+/** What came of one task. */
+struct Fetch {
+  1: required i64 task
+  /** A key of OUTCOMES. With `ok` and status 304, the stored page still holds. */
+  2: required string outcome
+  3: optional i32 http_status
+  /** More on the outcome, in one line for people. */
+  4: string detail = ""
+  /** The fault may pass, so another try is worth it. */
+  5: bool passing = false
+  /** The server's Retry-After. */
+  6: optional double retry_after
+  /** With `redirect`: the absolute target, and the cookies for the next hop. */
+  7: optional string location
+  8: string cookies = ""
+  9: string title = ""
+  /** A lower-case language code such as `fr`; "" when the page declares none. */
+  10: string language = ""
+  11: string text = ""
+  /** Distinct absolute http(s) URLs without fragments, in the page's order; then two lists in parallel. */
+  12: list<string> links = []
+  13: list<string> anchors = []
+  14: list<bool> nofollow = []
+  /** References that were not valid URLs. */
+  15: i32 rejected_links = 0
+  /** It had more distinct links than the limit, and the rest are left out. */
+  16: bool links_cut = false
+  /** For a sitemap or a feed: the URLs that it lists. They are start pages, not links. */
+  17: list<string> listed = []
+  /** It has scripts, but next to no text and no links. */
+  18: bool needs_javascript = false
+  19: optional string etag
+  20: optional string last_modified
+}
+
+struct BatchResult {
+  1: required string batch
+  /** In the tasks' order. A passing fault ends a batch: later tasks are left out. */
+  2: required list<Fetch> fetches
+  /** The robots.txt files fetched for this batch. */
+  3: list<RobotsFile> robots = []
+  /** The pause that the host is owed: the delay, or its Crawl-delay if that is longer. */
+  4: double pause = 0.0
+}
+
+/** A worker asks for work. This is also its heartbeat. */
+struct LeaseRequest {
+  /** Stable across restarts, and unique among the workers of a Core. */
+  1: required string worker
+  /** How many more batches it can take. */
+  2: required i32 capacity
+  /** The batches that it holds. Any other that was leased to this name is taken back. */
+  3: list<string> held = []
+}
+
+struct Lease {
+  1: list<Batch> batches = []
+  /** Held batches that are no longer this worker's. It stops them, and reports nothing. */
+  2: list<string> revoked = []
+}
+
+// ---------------------------------------------------------------- Iterations
+
+/** One round of crawling. */
+struct Iteration {
+  /** From 1. */
+  1: required i32 number
+  /** One of: running, paused, finished, cancelled. */
+  2: required string state
+  /** What it runs with. Every field is set. */
+  3: required model.Settings settings
+  4: bool recrawl = false
+  /** Further iterations that the user asked for. */
+  5: i32 remaining = 0
+  6: i64 started_at = 0
+  7: optional i64 ended_at
+  /** Why it is paused, when no user did it. */
+  8: optional string message
+  9: i32 entities = 0
+  10: i32 entities_done = 0
+  /** Pages fetched in it, by outcome. */
+  11: map<string, i32> outcomes = {}
+  /** Pages waiting. More join as each depth is finished. */
+  12: i32 queued = 0
+  /** Entities that it revealed. */
+  13: i32 discovered = 0
+  /** It only fetched home pages for the review. */
+  14: bool peek = false
+}
+
+/** One entity's part in an iteration. */
+struct Visit {
+  1: required model.EntityRef entity
+  2: required i32 iteration
+  /** The limits that it runs with. */
+  3: required i32 depth
+  4: required i32 max_pages
+  /** The depth that it has reached. */
+  5: i32 level = 0
+  /** Pages taken up, which is what the cap counts; and pages still waiting. */
+  6: i32 admitted = 0
+  7: i32 queued = 0
+  8: bool capped = false
+  /** Pages left out as traps. */
+  9: i32 traps = 0
+  /** The pages of its walk, by outcome. */
+  10: map<string, i32> outcomes = {}
+  /** Absent while it is unfinished. */
+  11: optional model.Verdict verdict
+  /** In a recrawl: the entities that it has begun, and ceased, to link to. */
+  12: list<model.EntityRef> gained = []
+  13: list<model.EntityRef> lost = []
+}
+
+struct VisitList {
+  1: required list<Visit> visits
+  2: optional string cursor
+}
+
+/** A corpus at a glance. Rest of the world is not counted among the entities. */
+struct Status {
+  1: i32 entities = 0
+  2: map<string, i32> by_status = {}
+  3: i64 pages = 0
+  4: i64 crawled_pages = 0
+  /** Distinct page links. */
+  5: i64 links = 0
+  /** Pages waiting in the current iteration. */
+  6: i32 queued = 0
+  /** IN entities that no iteration has taken up. */
+  7: i32 uncrawled = 0
+  /** Other entities that the next iteration would take up. */
+  8: i32 next_entities = 0
+  /** The latest. Absent before the first crawl. */
+  9: optional Iteration iteration
+}

@@ -1,0 +1,16 @@
+// What a call can raise. Each message is one line, fit to show to a user.
+//
+// Conventions of all these files:
+// - A `required` field, and an argument without a default, must be set: the server checks.
+// - An absent `optional` field means what its comment says, never zero.
+// - Times are seconds since 1970, UTC. Durations are seconds.
+// - A list is paged by cursor: pass "" first, then each reply's `cursor`, until it is absent.
+
+/** The request is wrong, and nothing has changed. The message names the way out. */
+exception Refused { 1: required string message }
+
+/** No entity has that id, or only Rest of the world owns that key. */
+exception WebEntityNotFound { 1: required string message }
+
+/** The request may be right, but a process, the disk or the corpus file failed. */
+exception Unavailable { 1: required string message }

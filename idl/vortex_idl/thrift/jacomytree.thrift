@@ -1,0 +1,247 @@
+// JacomyTree: the memory structure, and the only writer of corpus files.
+//
+// It sees keys, and knows no site's special case. Wherever a call takes a UrlTable, the rows
+// become pages, and each proposal becomes an entity unless an equal or longer prefix owns that
+// URL or a user deleted that prefix. What a call has answered survives a kill.
+
+include "errors.thrift"
+include "model.thrift"
+include "crawl.thrift"
+include "store.thrift"
+
+/** A start page, and what to set on its entity. */
+struct Planting {
+  /** The row of the URL as typed. */
+  1: required i32 row
+  2: required bool guessed
+  /** Its name, status and tags; and in `add_prefixes`, a boundary that the user chose. */
+  3: required model.EntityEdit edit
+}
+
+struct Planted {
+  /** For each planting. Absent `entity`: it fell to Rest of the world, and was left out. */
+  1: required list<model.Ownership> owners
+  /** For each planting: it was a start page already. */
+  2: required list<bool> known
+  3: required model.Change change
+}
+
+/** The rules stored in a corpus. */
+struct RuleSet {
+  1: required list<model.Rule> rules
+  /** Differs whenever the rules do. */
+  2: required string version
+}
+
+/** Stored pages to be read again because the rules change. */
+struct Rereading {
+  /** Pages at or below these keys, and all that exceptions have touched. */
+  1: list<model.Key> under = []
+  /** Pages at or below these keys, if their id is `since` or more. */
+  2: list<model.Key> recent_under = []
+  3: i32 since = 0
+}
+
+/** Stored pages, aliases included, in parallel lists. */
+struct StoredUrls {
+  1: list<model.Key> keys = []
+  2: list<string> urls = []
+  /** Indexes of those that exist only as the targets of exceptions. */
+  3: list<i32> derived = []
+  4: optional string cursor
+}
+
+/** What undoing the latest step takes. */
+struct UndoPlan {
+  1: required model.Step step
+  /** The corpus's rules as they will be. */
+  2: required list<model.Rule> rules
+  3: required Rereading rereading
+}
+
+/** A page in the crawl queue. */
+struct QueuedPage {
+  1: required crawl.Task task
+  2: required string host
+  /** Core's notes on this fetch: its redirect chain, tries and crashes. "" at first. */
+  3: string notes = ""
+  4: bool guessed = false
+}
+
+/** A page that a visit could take up next. */
+struct Candidate {
+  1: required i32 page
+  2: required model.Address address
+  3: required i32 entity
+  /** Pages of the last level that link to it. */
+  4: i32 citations = 0
+  /** It comes from a sitemap or a feed, or is a start page: it adds no depth. */
+  5: bool start = false
+}
+
+/** A visit with no page waiting, and where it could go on. With scope `web`, all visits at once. */
+struct Frontier {
+  1: required list<crawl.Visit> visits
+  /** Pages not yet in the walk. Those of OUT entities are left out. */
+  2: required list<Candidate> candidates
+  /** The start pages, as they ended. */
+  3: list<StartPage> starts = []
+}
+
+struct StartPage {
+  /** The entity whose visit it opened. */
+  1: required i32 entity
+  2: required string url
+  3: required string outcome
+  4: optional i32 http_status
+  5: string detail = ""
+  /** Where its redirects leave the entity, if they do. */
+  6: optional string moved_to
+  7: bool needs_javascript = false
+}
+
+/** A page for the queue. One that is stored already is walked through, unless in a recrawl. */
+struct Admission {
+  /** The entity whose visit it joins. */
+  1: required i32 entity
+  2: required model.Address address
+  3: required string host
+  4: required i32 depth
+  /** A shortener or a sitemap: a means to find pages, and no page of the entity. */
+  5: bool errand = false
+}
+
+/** Core's decision on a frontier. */
+struct Advance {
+  /** The visits, with their new level and counts; with a verdict if they are finished. */
+  1: required list<crawl.Visit> visits
+  2: list<Admission> admissions = []
+  /** Admitted pages that are not stored yet. */
+  3: optional model.UrlTable table
+}
+
+/** What one fetch changes. Rows are those of the call's UrlTable. */
+struct PageResult {
+  /** With its links left out. */
+  1: required crawl.Fetch fetch
+  /** Set: the page stays in the queue, to be fetched as this says. Nothing else is stored. */
+  2: optional QueuedPage again
+  /** The address that answered. */
+  3: string url = ""
+  4: optional model.Outlinks links
+  5: list<i32> listed = []
+  /** For a redirect: the target's row, and whether the page becomes its alias or links to it. */
+  6: optional i32 target
+  7: bool is_alias = false
+  /** The next hop. It is queued if it is in scope. */
+  8: optional QueuedPage hop
+  /** The next hop is another shortener, and so always in scope. */
+  9: bool hop_is_errand = false
+}
+
+/** What is left to do in the running iteration. */
+struct Backlog {
+  /** Hosts with pages waiting; after `storeResults` and `advanceVisits`, those that just gained some. */
+  1: list<string> hosts = []
+  /** Entities whose visit is unfinished, with no page waiting. */
+  2: list<i32> idle = []
+  /** Every visit is finished. */
+  3: bool done = false
+}
+
+/** Which entities an iteration takes up: see core.CrawlRequest. */
+struct Selection {
+  1: optional list<i32> entities
+  2: list<i32> also = []
+  3: bool revealed = false
+  4: bool peek = false
+}
+
+/** A stored redirect from a page of one entity to another entity. */
+struct Redirect {
+  1: required i32 source
+  2: required i32 target
+  3: required string source_url
+  4: required string target_url
+}
+
+service JacomyTree extends store.Store {
+  // ------------------------------------------------------------ Pages and links
+
+  /** Add links to those that the pages have, outside the history. Returns how many were new. */
+  i32 storeURLLinks(1: string corpus, 2: model.UrlTable table, 3: list<model.Outlinks> links)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** The same, as a curation step. */
+  model.Change addURLLinks(1: string corpus, 2: model.UrlTable table, 3: list<model.Outlinks> links, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  Planted plantSeeds(1: string corpus, 2: model.UrlTable table, 3: list<Planting> plantings, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Redirects out of entities' start pages and home pages. */
+  list<Redirect> listRedirects(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  // ------------------------------------------------------------ Rules and undo
+
+  RuleSet getRules(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  StoredUrls listStoredUrls(1: string corpus, 2: Rereading rereading, 3: string cursor = "")
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** The prefixes that entities own at or below a key. */
+  list<model.Prefix> listPrefixes(1: string corpus, 2: model.Key under)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /**
+   * Replace the corpus's rules, and take in the pages that they read otherwise. The owner of a
+   * prefix in `rekeyed` also gets it under its new key, if that is free.
+   */
+  model.Change setRules(1: string corpus, 2: list<model.Rule> rules, 3: list<model.UrlTable> reread, 4: map<model.Key, model.Key> rekeyed, 5: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Refused when there is nothing to undo. */
+  UndoPlan planUndo(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Refused unless `step` is still the latest. */
+  void undoStep(1: string corpus, 2: i32 step, 3: list<model.UrlTable> reread)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  // ------------------------------------------------------------ The crawl queue
+
+  /** The latest iteration, without its counts; or none. */
+  list<crawl.Iteration> getIteration(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /**
+   * Add visits to the unfinished iteration and set it running with these settings; or, if
+   * there is none or `closing` is its number, open a new one. False when there is nothing to crawl.
+   */
+  bool openIteration(1: string corpus, 2: crawl.Iteration iteration, 3: Selection selection, 4: i32 closing = 0)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** Set the unfinished iteration running, paused or cancelled. */
+  void setIterationState(1: string corpus, 2: string state, 3: string message = "")
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  Backlog getBacklog(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Up to `limit` waiting pages for each host, oldest first. They stay in the queue. */
+  list<QueuedPage> listQueued(1: string corpus, 2: list<string> hosts, 3: i32 limit)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Store pages, links, text, new entities and done marks at once. Repeats are ignored. */
+  Backlog storeResults(1: string corpus, 2: model.UrlTable table, 3: list<PageResult> results)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Frontiers of those of these entities' visits that are idle. `errands` are redirectors' keys. */
+  list<Frontier> getFrontiers(1: string corpus, 2: list<i32> entities, 3: list<model.Key> errands)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  Backlog advanceVisits(1: string corpus, 2: list<Advance> advances)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+}

@@ -1,0 +1,490 @@
+// A corpus: its URLs, entities, links, rules, settings and history.
+
+/** A URL's path in the tree: `h:org|h:example|t:8080|p:blog|q:a=1|`. See docs/urls.md. */
+typedef string Key
+
+/** The id of Rest of the world, which owns all that no prefix owns. */
+const i32 ROOT = 0
+
+const list<string> STATUSES = ["IN", "UNDECIDED", "OUT", "DISCOVERED"]
+
+/** The category that holds free tags. */
+const string FREE_TAGS = "tags"
+
+/** The category that holds notes. It is a text field. */
+const string NOTES = "notes"
+
+// ---------------------------------------------------------------- URLs
+
+/** A place in the tree that an entity can own. */
+struct Prefix {
+  1: required Key key
+  /** False: it owns all below it. True: it owns that page and its queries alone. */
+  2: bool page = false
+  /** The same place as an address, for people. When empty, it is spelled from the key. */
+  3: string url = ""
+}
+
+/** One URL, keyed. */
+struct Address {
+  1: required Key key
+  /** What to fetch, as the site wrote it. */
+  2: required string url
+  /** It was typed with no scheme: if https fails, http is tried. */
+  3: bool guessed = false
+}
+
+/** The entity that a creation rule would make for a URL. */
+struct Proposal {
+  1: required Prefix prefix
+  2: required string name
+  /** The rule, as `PREFIX KIND [ARGUMENT...]`. */
+  3: required string rule
+}
+
+/** Many URLs as Core has read them, in columns. Other structs refer to its rows by number. */
+struct UrlTable {
+  /** Distinct keys. */
+  1: list<Key> keys = []
+  2: list<string> urls = []
+  /** For each row, an index into `proposals`, or -1 where the rules propose nothing. */
+  3: list<i32> proposed = []
+  4: list<Proposal> proposals = []
+  /** Row to row: an exception makes the first another name for the second. */
+  5: map<i32, i32> aliases = {}
+  /** Rows that nobody named: they are here only as the targets of `aliases`. */
+  6: list<i32> derived = []
+}
+
+/** A creation rule or an exception. */
+struct Rule {
+  /** Where it applies. The empty key is the whole web. */
+  1: required Key key
+  2: required string kind
+  3: list<string> arguments = []
+  /** The key as an address, or `*` for the whole web. */
+  4: string prefix = ""
+  /** A key holds one rule in each slot; all creation rules share one. */
+  5: string slot = ""
+  /** It comes with Vortex, and is not stored in the corpus. */
+  6: bool shipped = false
+  /** It only switches off the shipped rule in its slot. */
+  7: bool disabled = false
+}
+
+// ---------------------------------------------------------------- Entities
+
+struct EntityRef {
+  1: required i32 id
+  2: required string name
+  3: required string status
+}
+
+/** How the last crawl of an entity went. */
+struct Verdict {
+  /** One of: complete, capped, moved, blocked, dead, javascript, private, certificate, stopped. */
+  1: required string code
+  /** One line, with the next step. */
+  2: required string message
+  /** Where the start page now leads. Set when `code` is `moved`. */
+  3: optional string moved_to
+}
+
+/** An actor on the web: a set of prefixes. */
+struct Entity {
+  1: required i32 id
+  2: required string name
+  /** One of STATUSES. */
+  3: required string status
+  4: list<Prefix> prefixes = []
+  5: string home_page = ""
+  /** The start pages that users chose. */
+  6: list<string> start_pages = []
+  /** Category to values, free tags and text fields included. */
+  7: map<string, list<string>> tags = {}
+  /** Pages known, and those of them that were read. An alias does not count. */
+  8: i32 pages = 0
+  9: i32 crawled_pages = 0
+  /** IN and UNDECIDED entities that link to it. */
+  10: i32 cited = 0
+  /** Entities that link to it, and that it links to, OUT ones aside. */
+  11: i32 indegree = 0
+  12: i32 outdegree = 0
+  /** On the whole unweighted entity graph. */
+  13: double pagerank = 0.0
+  14: i64 created_at = 0
+  15: i64 modified_at = 0
+  /** The iteration and the page that revealed it. Absent unless a link did. */
+  16: optional i32 found_in_iteration
+  17: optional string found_on
+  /** The creation rule that made it. Absent when a user did. */
+  18: optional string rule
+  /** Its own crawl limits, which beat those of any crawl. */
+  19: optional i32 depth
+  20: optional i32 max_pages
+  /** The last iteration that took it up. Absent when none has. */
+  21: optional i32 iteration
+  /** Absent until that iteration has finished with it. */
+  22: optional Verdict verdict
+}
+
+/** Which entities. All the conditions that are set must hold. */
+struct EntityFilter {
+  1: optional list<string> statuses
+  2: optional list<i32> ids
+  /** For each category, the entity has one of these values at least. */
+  3: map<string, list<string>> tags = {}
+  /** It has no value in this category; with "", in any. */
+  4: optional string untagged
+  /** Its name or one of its prefixes holds this text, in any letter case. */
+  5: optional string text
+  /** It has, or has not, a page that was read. */
+  6: optional bool crawled
+  /** An ego network: entities within `radius` links of this one, in either direction. */
+  7: optional i32 around
+  8: i32 radius = 1
+  /** Its verdict has one of these codes. */
+  9: optional list<string> verdicts
+}
+
+struct EntityQuery {
+  1: required EntityFilter filter
+  /** One of: id, name, status, pages, crawled_pages, cited, indegree, outdegree, pagerank. */
+  2: string order = "id"
+  3: bool descending = false
+  /** At most 10,000. */
+  4: i32 limit = 1000
+  5: string cursor = ""
+  /** False: on a large corpus, take the last PageRank computed and refresh it meanwhile. */
+  6: bool exact_ranks = true
+}
+
+struct EntityList {
+  1: required list<Entity> entities
+  /** How many pass the filter. */
+  2: required i32 total
+  3: optional string cursor
+}
+
+/** Who owns a key, and through which prefix. Both are absent for Rest of the world. */
+struct Ownership {
+  1: optional EntityRef entity
+  2: optional Prefix prefix
+  /** The stored page, if any, with aliases followed. */
+  3: optional i32 page_id
+  /** Set when the key is a stored alias: `entity` then owns this address. */
+  4: optional Address alias_of
+}
+
+/** Nesting by prefix: the entities just above and just below one. */
+struct Family {
+  1: required list<EntityRef> parents
+  2: required list<EntityRef> children
+}
+
+/** Changes to some entities, or to a new one. What is absent stays as it is. */
+struct EntityEdit {
+  /** Absent: create one entity, which needs `add_prefixes`. */
+  1: optional list<i32> ids
+  2: optional string name
+  3: optional string status
+  4: optional string home_page
+  5: list<Prefix> add_prefixes = []
+  /** Take added prefixes from their owners. An entity left with none is merged into this one. */
+  6: bool move = false
+  7: list<Prefix> remove_prefixes = []
+  8: list<Address> add_start_pages = []
+  9: list<Key> remove_start_pages = []
+  /** Replace these categories' values; an empty list clears one. */
+  10: map<string, list<string>> set_tags = {}
+  /** Add values. In a single-valued category or a text field, the value is replaced. */
+  11: map<string, list<string>> add_tags = {}
+  12: map<string, list<string>> remove_tags = {}
+  /** Drop its own crawl limits, before the two below apply. */
+  13: bool reset_limits = false
+  14: optional i32 depth
+  15: optional i32 max_pages
+}
+
+struct Category {
+  1: required string name
+  /** `multi` (a set of values), `single` (one value) or `text` (free text). */
+  2: string kind = "multi"
+  /** How many entities have each value. Empty for a text field. */
+  3: map<string, i32> values = {}
+}
+
+// ---------------------------------------------------------------- Pages and links
+
+struct Page {
+  1: required i32 id
+  2: required Key key
+  3: required string url
+  4: required i32 entity_id
+  /** `ok`, `not_fetched`, or a cause from crawl.OUTCOMES. */
+  5: string outcome = "not_fetched"
+  6: optional i32 http_status
+  7: optional string title
+  8: optional string language
+  9: optional i64 fetched_at
+  /** More on the outcome, for people. */
+  10: optional string detail
+  /** Distinct pages that link to it. */
+  11: i32 indegree = 0
+  12: double pagerank = 0.0
+  /** Its visible text. Present only when asked for, and stored. */
+  13: optional string text
+}
+
+struct PageQuery {
+  /** Pages of these entities. */
+  1: required EntityFilter filter
+  /** Only pages at or below this key. */
+  2: optional Key under
+  3: optional list<string> outcomes
+  /** `id`, or from the highest down: `indegree`, `pagerank`. */
+  4: string order = "id"
+  /** At most 10,000; with text, at most 200. */
+  5: i32 limit = 1000
+  6: string cursor = ""
+  7: bool with_text = false
+  /** As in EntityQuery. */
+  8: bool exact_ranks = true
+}
+
+struct PageList {
+  1: required list<Page> pages
+  2: required i32 total
+  3: optional string cursor
+}
+
+/** One child of a place in the URL tree. */
+struct Branch {
+  1: required Prefix prefix
+  /** Its last token, for people: `blog.`, `/2012`, `?id=3`. */
+  2: required string label
+  /** Pages at or below it, whoever owns them. */
+  3: required i32 pages
+  4: required bool has_children
+  5: required EntityRef owner
+  /** It is itself one of its owner's prefixes. */
+  6: required bool is_prefix
+}
+
+struct BranchList {
+  1: required list<Branch> branches
+  2: optional string cursor
+}
+
+/** One page's outgoing links, as rows of a UrlTable. The lists run in parallel. */
+struct Outlinks {
+  1: required i32 source
+  2: list<i32> targets = []
+  /** Anchor texts. Empty when no link has any. */
+  3: list<string> anchors = []
+  /** Empty when no link is nofollow. */
+  4: list<bool> nofollow = []
+}
+
+/** A link between two pages: the evidence for an edge. */
+struct Link {
+  1: required string source
+  2: required string target
+  3: required i32 source_entity
+  4: required i32 target_entity
+  5: required string anchor
+  6: required bool nofollow
+  /** When it was first seen. */
+  7: required i64 date
+}
+
+/** Which links. All the conditions that are set must hold. */
+struct LinkQuery {
+  1: optional i32 source_entity
+  2: optional i32 target_entity
+  3: optional Key source_key
+  4: optional Key target_key
+  /** Leave out links inside one entity. */
+  5: bool external = false
+  /** At most 10,000. */
+  6: i32 limit = 1000
+  7: string cursor = ""
+}
+
+struct LinkList {
+  1: required list<Link> links
+  2: required i64 total
+  3: optional string cursor
+}
+
+struct EntityLink {
+  1: required EntityRef source
+  2: required EntityRef target
+  /** Distinct page links from the one to the other. */
+  3: required i32 weight
+}
+
+/** Which entity links. They come heaviest first. */
+struct EntityLinkQuery {
+  1: optional i32 source
+  2: optional i32 target
+  /** List the links that users removed, in place of the others. */
+  3: bool removed = false
+  /** At most 10,000. */
+  4: i32 limit = 1000
+  5: string cursor = ""
+}
+
+struct EntityLinkList {
+  1: required list<EntityLink> links
+  2: required i32 total
+  3: optional string cursor
+}
+
+// ---------------------------------------------------------------- Graphs
+
+struct GraphQuery {
+  1: required EntityFilter filter
+  /** Count the entities filtered out as Rest of the world. Entity graph only. */
+  2: bool fold_rest = false
+  /** `page` or `stem`. URL graph only. */
+  3: string level = "page"
+  4: string cursor = ""
+  /** As in EntityQuery. */
+  5: bool exact_ranks = true
+}
+
+/** A page, or a stem with the summed PageRank of its pages and the id of the first. */
+struct UrlNode {
+  1: required i32 id
+  2: required string url
+  3: required i32 entity_id
+  4: required double pagerank
+  /** How many pages it stands for. */
+  5: i32 pages = 1
+  6: optional string title
+}
+
+/**
+ * A slice of a graph. All the nodes come before the first edge, and all the slices are of the
+ * graph as it stood at the first call. A cursor lasts ten minutes.
+ */
+struct GraphSlice {
+  1: required i64 node_count
+  2: required i64 edge_count
+  /** The nodes of an entity graph. */
+  3: list<Entity> entities = []
+  /** The nodes of a URL graph. */
+  4: list<UrlNode> urls = []
+  /** Edges, in three parallel lists. */
+  5: list<i32> sources = []
+  6: list<i32> targets = []
+  7: list<i32> weights = []
+  8: optional string cursor
+}
+
+// ---------------------------------------------------------------- History
+
+/** Comes with every curation step. */
+struct Intent {
+  1: string author = ""
+  /** Report what would happen, and change nothing. */
+  2: bool preview = false
+  /** The line for the history. When empty, one is made. */
+  3: string summary = ""
+}
+
+/** Pages that pass from one entity to another, with the links that start or end on them. */
+struct Move {
+  1: required EntityRef source
+  2: required EntityRef target
+  3: required i32 pages
+  4: required i64 links
+}
+
+/** What a curation step did, or would do. */
+struct Change {
+  1: required string summary
+  /** Its number in the history. Absent in a preview, and when nothing changed. */
+  2: optional i32 step
+  /** False when all was already as asked. */
+  3: bool changed = false
+  /** The entities that it is about, in the order of the request. */
+  4: list<i32> entities = []
+  /** How many entities it creates and deletes. */
+  5: i32 created = 0
+  6: i32 deleted = 0
+  /** The hundred largest moves. */
+  7: list<Move> moves = []
+  /** Totals over all moves. A link with both ends on the move counts once. */
+  8: i32 pages = 0
+  9: i64 links = 0
+  /** Pages that become, or cease to be, another name for some page. */
+  10: i32 aliased = 0
+}
+
+struct Step {
+  1: required i32 id
+  2: required i64 time
+  3: required string author
+  4: required string summary
+  5: required bool undone
+}
+
+struct StepList {
+  1: required list<Step> steps
+  2: optional string cursor
+}
+
+// ---------------------------------------------------------------- Corpora
+
+/** A corpus's settings, or changes to them, or one crawl's departures from them. */
+struct Settings {
+  /** Clicks from the start pages; 0 fetches those alone. */
+  1: optional i32 depth
+  /** Pages per entity in one iteration. */
+  2: optional i32 max_pages
+  /** `entity`: stay inside each entity. `web`: count clicks from the seeds, across sites. */
+  3: optional string scope
+  /** Entities that must link to a discovered one before an iteration takes it up. */
+  4: optional i32 min_indegree
+  /** The pause between two requests to one host. */
+  5: optional double delay
+  /** The deadline for one whole fetch. */
+  6: optional double timeout
+  /** The largest body that is read, after decompression, in bytes. */
+  7: optional i32 max_bytes
+  /** An HTTP proxy, as a URL; "" for none. */
+  8: optional string proxy
+  /** Fetch private, loopback and link-local addresses too. */
+  9: optional bool allow_private
+  10: optional bool obey_robots
+  11: optional bool verify_certificates
+  /** The researcher's e-mail address or page, for the User-Agent. */
+  12: optional string contact
+  /** Also take start pages from each site's sitemaps. */
+  13: optional bool sitemaps
+  /** False: links marked nofollow are stored, but neither counted nor followed. */
+  14: optional bool count_nofollow
+  /** How far stems are cut back. */
+  15: optional i32 stem_passes
+  /** Keep the text of crawled pages. */
+  16: optional bool store_text
+}
+
+const Settings DEFAULT_SETTINGS = {
+  "depth": 1, "max_pages": 500, "scope": "entity", "min_indegree": 1,
+  "delay": 1.0, "timeout": 30.0, "max_bytes": 10000000, "proxy": "",
+  "allow_private": false, "obey_robots": true, "verify_certificates": true, "contact": "",
+  "sitemaps": false, "count_nofollow": true, "stem_passes": 1, "store_text": true
+}
+
+struct CorpusInfo {
+  1: required string name
+  2: required i64 bytes
+  3: required i64 modified_at
+  /** An iteration is running in it. */
+  4: bool crawling = false
+  /** Why the file cannot be opened, if so. */
+  5: optional string problem
+}

@@ -1,0 +1,159 @@
+// The calls that JacomyTree answers and Core passes on unchanged.
+//
+// `corpus` is a corpus's name. One that does not exist reads as empty, and is created by the
+// first write. A call that takes an Intent is one curation step: whole or not at all, durable
+// once answered, logged, and reversed by Core's `undo`.
+
+include "errors.thrift"
+include "model.thrift"
+include "crawl.thrift"
+
+service Store {
+  // ------------------------------------------------------------ Corpora
+
+  list<model.CorpusInfo> listCorpora()
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Refused if the name is taken. */
+  void createCorpus(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Refused while it is being crawled. */
+  void renameCorpus(1: string corpus, 2: string name)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** A running iteration is paused in the copy. */
+  void copyCorpus(1: string corpus, 2: string name)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** For good. Refused while it is being crawled. */
+  void deleteCorpus(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Write one consistent file at an absolute path on the server, while work goes on. */
+  void backupCorpus(1: string corpus, 2: string path)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Verify a backup, then make it this corpus. Refused if that exists, unless `replace`. */
+  void restoreCorpus(1: string corpus, 2: string path, 3: bool replace = false)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Recount everything from the file. One line for each fault; none when all is well. */
+  list<string> checkCorpus(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  crawl.Status getStatus(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** With every field set. */
+  model.Settings getSettings(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Change the fields that are set. */
+  model.Change setSettings(1: string corpus, 2: model.Settings settings, 3: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  // ------------------------------------------------------------ Entities
+
+  /** The entity with the longest prefix of a key. Not found when only the root matches. */
+  model.Entity lookupWebEntity(1: string corpus, 2: model.Key key)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** The batch form: one reply for each key. */
+  list<model.Ownership> lookupWebEntities(1: string corpus, 2: list<model.Key> keys)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  model.Entity getWebEntity(1: string corpus, 2: i32 id)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** Rest of the world is listed when it holds pages. */
+  model.EntityList listWebEntities(1: string corpus, 2: model.EntityQuery query)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  model.Family getFamily(1: string corpus, 2: i32 id)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** An IN entity with exactly these prefixes. Refused if one has an owner. */
+  model.Change createWebEntity(1: string corpus, 2: list<model.Prefix> prefixes, 3: string name, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Any number of creations and changes, in order, as one step. */
+  model.Change editWebEntities(1: string corpus, 2: list<model.EntityEdit> edits, 3: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** `into` gains the others' prefixes, start pages and tags, and keeps its name and status. */
+  model.Change mergeWebEntities(1: string corpus, 2: list<i32> ids, 3: i32 into, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** Their pages pass to the entities above, and no rule makes these entities again. */
+  model.Change deleteWebEntities(1: string corpus, 2: list<i32> ids, 3: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  // ------------------------------------------------------------ Tags
+
+  list<model.Category> listCategories(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Create a category or change its kind. One that is first met in an edit is `multi`. */
+  model.Change setCategory(1: string corpus, 2: string name, 3: string kind, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  model.Change renameCategory(1: string corpus, 2: string name, 3: string new_name, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  model.Change deleteCategory(1: string corpus, 2: string name, 3: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Rename a value on every entity. If the new value exists, the two are merged. */
+  model.Change renameTag(1: string corpus, 2: string category, 3: string value, 4: string new_value, 5: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  // ------------------------------------------------------------ Pages and links
+
+  /** Aliases are left out. */
+  model.PageList listPages(1: string corpus, 2: model.PageQuery query)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** The children of a key in the URL tree, in key order, 200 at a time. */
+  model.BranchList listBranches(1: string corpus, 2: model.Key key, 3: string cursor = "")
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  model.LinkList listURLLinks(1: string corpus, 2: model.LinkQuery query)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** Remove the links from one page to others. A recrawl may find them again. */
+  model.Change removeURLLinks(1: string corpus, 2: model.Key source, 3: list<model.Key> targets, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  model.EntityLinkList listWELinks(1: string corpus, 2: model.EntityLinkQuery query)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** Keep all links from one entity to another out of every graph and degree, until restored. */
+  model.Change removeWELink(1: string corpus, 2: i32 source, 3: i32 target, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  model.Change restoreWELink(1: string corpus, 2: i32 source, 3: i32 target, 4: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** The entity graph. A weight is the number of page links; loops are left out. */
+  model.GraphSlice getWEGraph(1: string corpus, 2: model.GraphQuery query)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** The page graph or the stem graph, among the pages of the entities that pass the filter. */
+  model.GraphSlice getURLGraph(1: string corpus, 2: model.GraphQuery query)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  // ------------------------------------------------------------ Records
+
+  /** Newest first. With `entity` other than ROOT, only the steps that touched it. */
+  model.StepList listSteps(1: string corpus, 2: i32 entity = 0, 3: i32 limit = 100, 4: string cursor = "")
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Oldest first. */
+  list<crawl.Iteration> listIterations(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** By entity id. */
+  crawl.VisitList listVisits(1: string corpus, 2: i32 iteration, 3: i32 limit = 1000, 4: string cursor = "")
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+}
