@@ -5,6 +5,7 @@
     secret                  the first frame of every connection
     run/SERVICE.lock        locked while that process lives
     run/SERVICE.port        written once it is ready
+    run/SERVICE.alone       it was started by hand, and stops for no hold
     run/holds/GROUP.ID      locked by each program that is using a group of processes
 
 The system frees a lock when its process ends, however it ends, so no state here goes stale.
@@ -12,6 +13,7 @@ The system frees a lock when its process ends, however it ends, so no state here
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -48,14 +50,21 @@ class DataFolder:
         return (self.path / "secret").read_bytes()
 
     def gate(self) -> BaseFileLock:
-        """Held to take a hold, or to decide to stop, so that the two never cross."""
+        """Held to take or probe any other lock, or to decide to stop, so that none cross."""
         return _lock(self.run / "gate.lock")
 
     def lock(self, service: str) -> BaseFileLock:
         return _lock(self.run / f"{service}.lock")
 
     def is_running(self, service: str) -> bool:
-        return _is_locked(self.run / f"{service}.lock")
+        with self.gate():
+            return _is_locked(self.run / f"{service}.lock")
+
+    def alone_file(self, service: str) -> Path:
+        return self.run / f"{service}.alone"
+
+    def runs_alone(self, service: str) -> bool:
+        return self.alone_file(service).exists()
 
     def port_file(self, service: str) -> Path:
         return self.run / f"{service}.port"
@@ -67,11 +76,14 @@ class DataFolder:
 
     def announced(self, service: str) -> tuple[int, int] | None:
         """The port and process id of a service that is ready."""
-        try:
-            port, pid = self.port_file(service).read_text().split()
-        except FileNotFoundError:
+        if not self.port_file(service).exists():
             return None
-        return (int(port), int(pid)) if self.is_running(service) else None
+        # The gate keeps out a successor that has the lock, but has yet to clear the old port.
+        with self.gate(), suppress(FileNotFoundError):
+            if _is_locked(self.run / f"{service}.lock"):
+                port, pid = self.port_file(service).read_text().split()
+                return int(port), int(pid)
+        return None
 
     def locate(self, service: str) -> Endpoint:
         if not (found := self.announced(service)):
@@ -99,9 +111,9 @@ def _lock(path: Path) -> BaseFileLock:
 
 
 def _is_locked(path: Path) -> bool:
+    """Call it with the gate held: a probe takes the lock, which would fool another probe."""
     try:
-        # Others probe too, and hold the lock for an instant when they do.
-        with _lock(path).acquire(timeout=0.01):
+        with _lock(path).acquire(blocking=False):
             return False
     except Timeout:
         return True

@@ -34,7 +34,10 @@ class Process:
         self.stopping = threading.Event()
 
     def ready(self, port: int = 0) -> None:
-        self.folder.announce(self.name, port)
+        with self.folder.gate():
+            # Once it has decided to stop, nobody may come to rely on it.
+            if not self.stopping.is_set():
+                self.folder.announce(self.name, port)
         logging.getLogger(__name__).info("ready")
 
     def wait(self) -> None:
@@ -47,7 +50,7 @@ class Process:
                 with self.folder.gate():
                     if not self.folder.is_held(group):
                         self.folder.port_file(self.name).unlink(missing_ok=True)
-                        return
+                        self.stopping.set()
         finally:
             self.stopping.set()
 
@@ -61,13 +64,17 @@ def serving(name: str, options: argparse.Namespace) -> Iterator[Process]:
         folder.create()
         try:
             lock = folder.lock(name)
-            lock.acquire(timeout=0.2)
+            with folder.gate():
+                lock.acquire(blocking=False)
+                folder.port_file(name).unlink(missing_ok=True)
+                folder.alone_file(name).unlink(missing_ok=True)
+                if not options.while_held:
+                    folder.alone_file(name).touch()
         except Timeout:
             print(f"{name} is already running on {folder.path}.", file=sys.stderr)
             sys.exit(ALREADY_RUNNING)
         except OSError as error:
             raise Unavailable(f"Cannot write to {folder.run}: {error.strerror}.") from error
-        folder.port_file(name).unlink(missing_ok=True)
         _log_to(folder.logs / f"{name}.log", name)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: process.stopping.set())

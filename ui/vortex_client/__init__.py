@@ -1,1 +1,45 @@
-"""The Python API."""
+"""Vortex from Python: `Corpus` for one corpus, `Vortex` for a data folder of them.
+
+The names in `__all__` are public. The modules that define them are not.
+"""
+
+from vortex_client.corpus import Corpus
+from vortex_client.crawling import SettingValues
+from vortex_client.editing import Edit
+from vortex_client.filters import Filters
+from vortex_client.graphs import Edge, Graph
+from vortex_client.listing import Listing
+from vortex_client.vortex import Vortex
+from vortex_idl.core import Lookup, Seed, SeedReport, SeedResult, Suggestion, WorkerInfo
+from vortex_idl.crawl import Iteration, Status, Visit
+from vortex_idl.errors import Refused, Unavailable, WebEntityNotFound
+from vortex_idl.model import (
+    Address,
+    Branch,
+    Category,
+    Change,
+    CorpusInfo,
+    Entity,
+    EntityLink,
+    EntityRef,
+    Family,
+    Link,
+    Move,
+    Page,
+    Prefix,
+    Proposal,
+    Rule,
+    Settings,
+    Step,
+    UrlNode,
+    Verdict,
+)
+from vortex_idl.wire import VortexError
+
+__all__ = [
+    "Address", "Branch", "Category", "Change", "Corpus", "CorpusInfo", "Edge", "Edit", "Entity",
+    "EntityLink", "EntityRef", "Family", "Filters", "Graph", "Iteration", "Link", "Listing",
+    "Lookup", "Move", "Page", "Prefix", "Proposal", "Refused", "Rule", "Seed", "SeedReport",
+    "SeedResult", "SettingValues", "Settings", "Status", "Step", "Suggestion", "Unavailable",
+    "UrlNode", "Verdict", "Visit", "Vortex", "VortexError", "WebEntityNotFound", "WorkerInfo",
+]  # fmt: skip

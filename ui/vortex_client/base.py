@@ -1,0 +1,101 @@
+"""What all the parts of `Corpus` share: the connection, and the reading of arguments."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from vortex_client.filters import (
+    VERDICTS,
+    Entities,
+    EntityLike,
+    Filters,
+    Strings,
+    check_names,
+    choice,
+    entity_list,
+    id_or_url,
+    read_statuses,
+    read_tags,
+    strings,
+    words,
+)
+from vortex_client.vortex import Vortex
+from vortex_idl.clients import CoreClient
+from vortex_idl.core import Lookup
+from vortex_idl.errors import Refused, WebEntityNotFound
+from vortex_idl.model import Address, EntityFilter, Intent
+
+LOOKUP_BATCH = 5000
+
+
+class CorpusBase:
+    name: str
+    author: str
+    _vortex: Vortex
+    _core: CoreClient
+
+    def _intent(self, preview: bool = False, summary: str = "") -> Intent:
+        return Intent(author=self.author, preview=preview, summary=summary)
+
+    def _lookup(self, urls: Iterable[str]) -> list[Lookup]:
+        found: list[Lookup] = []
+        rest = iter(urls)
+        while batch := list(islice(rest, LOOKUP_BATCH)):
+            found += self._core.lookup(self.name, batch)
+        return found
+
+    def _addresses(self, urls: Strings) -> list[Address]:
+        addresses = []
+        for found in self._lookup(strings(urls)):
+            if found.address is None:
+                raise Refused(complaint(found.input, found.error))
+            addresses.append(found.address)
+        return addresses
+
+    def _key(self, url: str) -> str:
+        return self._addresses(url)[0].key
+
+    def _ids(self, entities: Entities) -> list[int]:
+        named = [id_or_url(entity) for entity in entity_list(entities)]
+        urls = list(dict.fromkeys(url for url in named if isinstance(url, str)))
+        owners = {}
+        for url, found in zip(urls, self._lookup(urls), strict=True):
+            if found.error:
+                raise Refused(f"{complaint(url, found.error)} Name an entity by its id or a URL.")
+            if found.entity is None:
+                raise WebEntityNotFound(f"No entity owns {url}. Add it, or create one on it.")
+            owners[url] = found.entity.id
+        return [owners[entity] if isinstance(entity, str) else entity for entity in named]
+
+    def _id(self, entity: EntityLike) -> int:
+        return self._ids([entity])[0]
+
+    def _filter(self, filters: Filters, statuses: list[str] | None = None) -> EntityFilter:
+        """`statuses` applies when the caller names neither a status nor the entities."""
+        check_names(filters, Filters.__annotations__, "a filter")
+        query = EntityFilter(
+            tags=read_tags(filters.get("tag")),
+            text=filters.get("text"),
+            crawled=filters.get("crawled"),
+        )
+        if (entities := filters.get("entities")) is not None:
+            query.ids = self._ids(entities)
+        if (status := filters.get("status")) is not None:
+            query.statuses = read_statuses(status)
+        elif entities is None:
+            query.statuses = statuses
+        if (untagged := filters.get("untagged")) not in (None, False):
+            query.untagged = untagged if isinstance(untagged, str) else ""
+        if (around := filters.get("around")) is not None:
+            query.around = self._id(around)
+        if (radius := filters.get("radius")) is not None:
+            query.radius = radius
+        if (verdict := filters.get("verdict")) is not None:
+            query.verdicts = [choice(word, VERDICTS, "a verdict") for word in words(verdict)]
+        return query
+
+
+def complaint(text: str, reason: str | None) -> str:
+    """One line on a refused input, which names it once."""
+    reason = (reason or "it is not a URL").rstrip(".") + "."
+    shown = text.strip()[:200]
+    return reason if shown and shown[:40] in reason else f"{shown!r}: {reason}"

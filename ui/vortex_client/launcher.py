@@ -1,0 +1,210 @@
+"""Starts the processes that serve a data folder, and keeps them alive while they are needed.
+
+There is no supervisor. A program takes a hold on a group of services and starts those that are
+missing; each service ends by itself once nobody holds its group. Holds are file locks, so this
+also works after kill -9.
+"""
+
+import atexit
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from filelock import BaseFileLock
+
+from vortex_idl.errors import Unavailable
+from vortex_idl.folder import DataFolder
+from vortex_idl.process import ALREADY_RUNNING
+from vortex_idl.rpc import Endpoint, Unreachable
+
+log = logging.getLogger(__name__)
+
+START_TIMEOUT = 60.0
+STOP_TIMEOUT = 10.0
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0
+# A service that has lived this long is forgiven its earlier deaths.
+STEADY = 10.0
+MAX_STDERR_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    module: str
+    arguments: tuple[str, ...] = ()
+
+
+ENGINE = (Service("jacomytree", "vortex_jacomytree"), Service("core", "vortex_core"))
+
+
+def crawlers(count: int | None = None) -> list[Service]:
+    if count is None:
+        count = min(4, max(1, (os.cpu_count() or 1) // 2))
+    names = [f"crawler-{number + 1}" for number in range(count)]
+    return [Service(name, "vortex_crawler", ("--name", name)) for name in names]
+
+
+def site(host: str, port: int) -> Service:
+    return Service("site", "vortex_web", (f"--host={host}", f"--port={port}"))
+
+
+class _Child:
+    """One service, whoever started it, and this program's attempts to do so."""
+
+    def __init__(self, folder: DataFolder, group: str, service: Service) -> None:
+        self.folder = folder
+        self.group = group
+        self.service = service
+        self.process: subprocess.Popen[bytes] | None = None
+        self._stderr = folder.logs / f"{service.name}.stderr"
+        self._stderr_start = 0
+        self._started_at = self._retry_at = self._pause = 0.0
+
+    def is_ready(self) -> bool:
+        """Take one step towards having it ready. Raises if our attempt has failed."""
+        if self.folder.announced(self.service.name):
+            return True
+        if self.process and (code := self.process.poll()) is not None:
+            self.process = None
+            if code not in (0, ALREADY_RUNNING):
+                raise Unavailable(self._last_words(code))
+        # One that runs unannounced is starting, or stopping: either way, it is worth the wait.
+        if not self.process and not self.folder.is_running(self.service.name):
+            self._spawn()
+        return False
+
+    def forget_ended(self) -> None:
+        if self.process and self.process.poll() is not None:
+            self.process = None
+
+    def is_dead(self) -> bool:
+        self.forget_ended()
+        return not self.process and not self.folder.is_running(self.service.name)
+
+    def revive(self) -> None:
+        now = time.monotonic()
+        if not self.is_dead() or now < self._retry_at:
+            return
+        if now - self._started_at > self._pause + STEADY:
+            self._pause = 0.0
+        self._pause = min(LONGEST_PAUSE, 2 * self._pause or FIRST_PAUSE)
+        self._retry_at = now + self._pause
+        log.warning("%s has stopped, and is being restarted.", self.service.name)
+        self._spawn()
+
+    def _spawn(self) -> None:
+        # -P: a file in the working directory must not shadow a module.
+        command = [sys.executable, "-P", "-m", self.service.module, "--data", str(self.folder.path)]
+        try:
+            # A file, since a pipe would break when this program ends before its child.
+            with self._stderr.open("ab") as stderr:
+                if stderr.tell() > MAX_STDERR_BYTES:
+                    stderr.truncate(0)
+                self._stderr_start = stderr.seek(0, os.SEEK_END)
+                self.process = subprocess.Popen(
+                    [*command, "--while-held", self.group, *self.service.arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    stderr=stderr,
+                    start_new_session=True,
+                )
+        except OSError as error:
+            raise Unavailable(f"Cannot start {self.service.name}: {error}.") from error
+        self._started_at = time.monotonic()
+        # Reaps it at once, even if it outlives our hold.
+        threading.Thread(target=self.process.wait, daemon=True).start()
+
+    def _last_words(self, code: int) -> str:
+        written = self._stderr.read_bytes()[self._stderr_start :]
+        lines = written.decode(errors="replace").strip().splitlines()
+        if len(lines) == 1 and code > 0:
+            return lines[0]
+        cause = lines[-1].rstrip(".") if lines else f"exit code {code}"
+        return f"{self.service.name} could not start: {cause}. See {self._stderr}."
+
+
+class Launcher:
+    def __init__(self, folder: DataFolder) -> None:
+        folder.create()
+        self._folder = folder
+        self._holds: dict[str, BaseFileLock] = {}
+        self._children: dict[str, _Child] = {}
+        self._mutex = threading.RLock()
+        self.abandoned = threading.Event()
+        """Set it to close without waiting, as a finalizer must."""
+        atexit.register(self.close)
+        threading.Thread(target=self._keep, name="vortex-launcher", daemon=True).start()
+
+    def need(self, **groups: Sequence[Service]) -> None:
+        """Hold these groups, start what is missing all at once, and wait until it is ready."""
+        with self._mutex:
+            if self.abandoned.is_set():
+                raise Unavailable("This corpus has been closed. Open it again.")
+            children = []
+            for group, services in groups.items():
+                if group not in self._holds:
+                    self._holds[group] = self._folder.hold(group)
+                for service in services:
+                    child = _Child(self._folder, group, service)
+                    children.append(self._children.setdefault(service.name, child))
+            for child in children:
+                child.forget_ended()  # The end of an earlier process is no failure to start.
+            self._await(children)
+
+    def _await(self, waiting: list[_Child]) -> None:
+        deadline = time.monotonic() + START_TIMEOUT
+        while waiting := [child for child in waiting if not child.is_ready()]:
+            if time.monotonic() > deadline:
+                raise Unavailable(
+                    f"{waiting[0].service.name} was not ready after {START_TIMEOUT:.0f} seconds. "
+                    f"See {self._folder.logs}."
+                )
+            time.sleep(0.01)
+
+    def locate_core(self) -> Endpoint:
+        if not self.abandoned.is_set():
+            with suppress(Unreachable):
+                return self._folder.locate("core")
+        self.need(engine=ENGINE)
+        return self._folder.locate("core")
+
+    def _keep(self) -> None:
+        while not self.abandoned.wait(FIRST_PAUSE):
+            with self._mutex:
+                for child in self._children.values():
+                    try:
+                        child.revive()
+                    except (Unavailable, OSError) as error:
+                        log.warning("%s", error)
+        self.close()
+
+    def close(self) -> None:
+        """Let go of every group, the engine last, and see out the services that then stop."""
+        self.abandoned.set()
+        with self._mutex:
+            children, self._children = list(self._children.values()), {}
+            for groups in ([group for group in self._holds if group != "engine"], ["engine"]):
+                for group in groups:
+                    if hold := self._holds.pop(group, None):
+                        hold.release()
+                deadline = time.monotonic() + STOP_TIMEOUT
+                for child in children:
+                    while child.group in groups and self._is_stopping(child):
+                        if time.monotonic() > deadline:
+                            break
+                        time.sleep(0.01)
+        atexit.unregister(self.close)
+
+    def _is_stopping(self, child: _Child) -> bool:
+        if not self._folder.run.is_dir():
+            return False
+        with self._folder.gate():
+            if self._folder.is_held(child.group):
+                return False
+        return not child.is_dead() and not self._folder.runs_alone(child.service.name)
