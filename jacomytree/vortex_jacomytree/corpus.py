@@ -1,0 +1,200 @@
+"""One open corpus: its file, what memory holds of it, and the transactions that change both."""
+
+import json
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vortex_idl import settings
+from vortex_idl.errors import WebEntityNotFound
+from vortex_idl.model import STATUSES, EntityRef, Settings
+from vortex_jacomytree import database
+from vortex_jacomytree.database import AMONG, Database, listed
+from vortex_jacomytree.journal import Journal
+from vortex_jacomytree.memory.arrays import Array, ids_of, pack, padded
+from vortex_jacomytree.memory.columns import Column, Rollback
+from vortex_jacomytree.memory.link_pool import LinkPool, LinkView
+from vortex_jacomytree.memory.links import Links
+from vortex_jacomytree.memory.network import NO_ENTITY, Edges, Network
+from vortex_jacomytree.memory.pages import ABSENT, Pages
+from vortex_jacomytree.memory.prefixes import Prefixes
+from vortex_jacomytree.memory.ranks import SMALL, RankCache, pagerank
+from vortex_jacomytree.memory.weights import Weights
+from vortex_jacomytree.paging import Streams
+
+
+@dataclass(frozen=True)
+class PageGraph:
+    """A snapshot, which may be read without the corpus's lock."""
+
+    version: object
+    view: LinkView
+    rows: Array
+    owner: Array
+    removed: Array
+
+    def nodes(self) -> Array:
+        mask: Array = (self.owner != ABSENT) & (self.view.canon == np.arange(len(self.owner)))
+        return mask
+
+    def edges(self, rows: Array | None = None) -> Iterator[tuple[Array, Array]]:
+        for sources, targets in self.view.edges(self.rows if rows is None else rows):
+            if len(self.removed):
+                keep = ~np.isin(pack(self.owner[sources], self.owner[targets]), self.removed)
+                sources, targets = sources[keep], targets[keep]
+            yield sources, targets
+
+
+class Corpus:
+    """Hold `lock` for every use, except of snapshots, of `reader()` and of the ranks."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.lock = threading.RLock()
+        self.db = database.open_for_writing(path) if path else database.connect(None)
+        self.rollback = Rollback()
+        self.journal = Journal(self.db)
+        self.prefixes = Prefixes(self.db, self.rollback)
+        self.pages = Pages(self.db, self.prefixes, self.rollback)
+        self.pool = LinkPool(self.pages)
+        self.links = Links(self.db, self.pool)
+        self.status = Column(np.int8, NO_ENTITY, self.rollback)
+        self.status.grow(self.next_entity())
+        for code, name in enumerate(STATUSES):
+            ids = self.db.column("SELECT id FROM entities WHERE status = ?", name)
+            self.status.values[ids] = code
+        self.weights = Weights(self.pages, self.pool, self.status, True)
+        self.streams = Streams()
+        self.commits = 0
+        self._removed_version = 0
+        self._edges: tuple[object, Edges] | None = None
+        self._network: tuple[object, Network] | None = None
+        self._page_ranks, self._entity_ranks = RankCache(), RankCache()
+        self.removed: Array = np.empty(0, np.int64)
+        self.reload_decisions()
+        self.rollback.forget()
+
+    def close(self) -> None:
+        with self.lock:
+            self.streams.close()
+            self.db.close()
+
+    def reader(self) -> Database:
+        """A connection of its own, which sees the file as it is now until it is closed."""
+        db = database.connect(self.path, "ro")
+        db.execute("BEGIN")
+        db.value("SELECT count(*) FROM meta")
+        return db
+
+    @contextmanager
+    def transaction(self, keep: bool = True) -> Iterator[None]:
+        """The file and the memory change together, or neither does."""
+        with self.lock:
+            committed = False
+            self.db.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                if keep:
+                    self.db.execute("COMMIT")
+                    committed = True
+                    self.commits += 1
+            finally:
+                if not committed:
+                    self.rollback.run()
+                    self.db.rollback()
+                    self.reload_decisions()
+                self.rollback.forget()
+                self.status.unsettled.clear()
+            self.weights.tidy()
+
+    def reload_decisions(self) -> None:
+        """Read the two small tables that memory mirrors: settings and removed links."""
+        rows = self.db.rows("SELECT name, value FROM settings")
+        self.stored_settings = Settings(**{name: json.loads(value) for name, value in rows})
+        self.settings = settings.full(self.stored_settings)
+        if self.settings.count_nofollow != self.weights.count_nofollow:
+            self.weights.reset(self.settings.count_nofollow)
+        query = "SELECT source << 32 | target FROM removed_links ORDER BY source, target"
+        removed = ids_of(self.db.column(query))
+        if not np.array_equal(removed, self.removed):
+            self.removed = removed
+            self._removed_version += 1
+
+    # ------------------------------------------------------------ Entities
+
+    def next_entity(self) -> int:
+        return int(self.db.value("SELECT seq + 1 FROM sqlite_sequence WHERE name = 'entities'"))
+
+    def exists(self, entity: int) -> bool:
+        return 0 <= entity < len(self.status.values) and self.status.values[entity] != NO_ENTITY
+
+    def require(self, *entities: int) -> None:
+        for entity in entities:
+            if not self.exists(entity):
+                raise WebEntityNotFound(
+                    f"No entity has the id {entity}. It may have been merged or deleted: "
+                    "give one of its URLs, or list the entities."
+                )
+
+    def refs(self, ids: Any) -> dict[int, EntityRef]:
+        rows = self.db.rows(f"SELECT id, name, status FROM entities WHERE id {AMONG}", listed(ids))
+        return {row[0]: EntityRef(id=row[0], name=row[1], status=row[2]) for row in rows}
+
+    def title(self, entity: int) -> str:
+        """An entity as messages name it."""
+        return f'"{self.db.value("SELECT name FROM entities WHERE id = ?", entity)}" ({entity})'
+
+    # ------------------------------------------------------------ Graphs
+
+    def _graph_version(self) -> tuple[int, int]:
+        self.weights.settle()
+        return self.weights.version, self._removed_version
+
+    def network(self) -> Network:
+        version, weights = self._graph_version(), self.weights
+        if not self._edges or self._edges[0] != version:
+            self._edges = version, Edges.visible(weights.pairs, weights.weights, self.removed)
+        stamp = version, self.status.version, len(self.status.values)
+        if not self._network or self._network[0] != stamp:
+            status = self.status.values.copy()
+            self._network = stamp, Network(self._edges[1], status, weights.pages, weights.crawled)
+        return self._network[1]
+
+    def page_graph(self) -> PageGraph:
+        version = self._graph_version()
+        owner = self.pages.owner.values.copy()
+        return PageGraph(version, self.weights.view(True), self.pool.live(), owner, self.removed)
+
+    def rank_pages(self, graph: PageGraph) -> Array:
+        return self._page_ranks.compute(graph.version, lambda: pagerank(graph.edges, graph.nodes()))
+
+    def page_ranks(self, exact: bool = True) -> Array:
+        """By page id. Pages newer than the ranks are past its end. Call it without the lock."""
+        cache = self._page_ranks
+        with self.lock:
+            if cache.version == self._graph_version():
+                return cache.ranks
+            if not exact and self.weights.links > SMALL:
+                cache.refresh_soon(self.page_ranks)
+                return cache.ranks
+            graph = self.page_graph()
+        return self.rank_pages(graph)
+
+    def entity_ranks(self, exact: bool = True) -> Callable[[], Array]:
+        """Take it with the lock, and call it without: the ranks of the network as it is now."""
+        cache, network = self._entity_ranks, self.network()
+        edges, size = network.edges, len(network.status)
+        # A status does not move the ranks, but an entity that comes or goes does.
+        version = self._graph_version(), np.packbits(network.present).tobytes()
+        rank = partial(pagerank, lambda: [(edges.sources, edges.targets)], network.present)
+        compute = partial(cache.compute, version, rank)
+        if not exact and len(edges.sources) > SMALL and cache.version != version:
+            cache.refresh_soon(compute)
+            return lambda: padded(cache.ranks, size)
+        return lambda: padded(compute(), size)

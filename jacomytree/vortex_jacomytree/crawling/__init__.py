@@ -1,0 +1,1 @@
+"""The crawl queue, and the record of iterations. Core takes the decisions."""

@@ -1,0 +1,135 @@
+"""Opening a corpus file, and refusing one that this version cannot read."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vortex_idl.errors import Refused, Unavailable
+from vortex_idl.keys import KEY_VERSION
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"VRTX", "big")
+
+# With `listed(values)` as its parameter, this tests membership in a list of any length.
+AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+def listed(values: Iterable[Any]) -> str:
+    return json.dumps(values.tolist() if isinstance(values, np.ndarray) else list(values))
+
+
+class Database(sqlite3.Connection):
+    def value(self, query: str, *parameters: Any) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+    def column(self, query: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.execute(query, parameters)]
+
+    def rows(self, query: str, *parameters: Any) -> list[Any]:
+        return self.execute(query, parameters).fetchall()
+
+    def records(self, query: str, *parameters: Any) -> list[sqlite3.Row]:
+        cursor = self.cursor()
+        cursor.row_factory = sqlite3.Row  # type: ignore[assignment]
+        return cursor.execute(query, parameters).fetchall()
+
+    def run(self, statement: str, *parameters: Any) -> sqlite3.Cursor:
+        return self.execute(statement, parameters)
+
+
+def connect(path: Path | None, mode: str = "rw") -> Database:
+    """With no path, an empty corpus in memory."""
+    address = f"{path.as_uri()}?mode={mode}" if path else ":memory:"
+    db = sqlite3.connect(
+        address,
+        timeout=30,
+        uri=True,
+        isolation_level=None,
+        check_same_thread=False,
+        factory=Database,
+    )
+    db.create_function("casefold", 1, str.casefold, deterministic=True)
+    if not path:
+        _lay_out(db)
+    return db
+
+
+def create(path: Path) -> None:
+    """The file appears whole or not at all."""
+    draft = path.with_suffix(".draft")
+    draft.unlink(missing_ok=True)
+    db = connect(draft, "rwc")
+    try:
+        _lay_out(db)
+        db.close()
+        draft.replace(path)
+    finally:
+        db.close()
+        draft.unlink(missing_ok=True)
+
+
+def _lay_out(db: Database) -> None:
+    db.executescript(
+        f"""BEGIN;
+        PRAGMA application_id = {APPLICATION_ID};
+        PRAGMA user_version = {FORMAT_VERSION};
+        {files(__package__).joinpath("schema.sql").read_text("utf-8")}
+        INSERT INTO meta VALUES ('key_version', {KEY_VERSION});
+        COMMIT;"""
+    )
+
+
+def open_checked(path: Path, mode: str = "rw") -> Database:
+    db = connect(path, mode)
+    try:
+        if db.value("PRAGMA application_id") != APPLICATION_ID:
+            raise Refused(f"{path} is not a Vortex corpus.")
+        version = db.value("PRAGMA user_version")
+        if version > FORMAT_VERSION or (
+            db.value("SELECT value FROM meta WHERE name = 'key_version'") > KEY_VERSION
+        ):
+            raise Refused(
+                f"{path} was written by a newer Vortex (format {version}; this one reads up to "
+                f"{FORMAT_VERSION}). Upgrade Vortex to open it."
+            )
+    except (sqlite3.DatabaseError, Refused) as error:
+        db.close()
+        if isinstance(error, Refused | sqlite3.OperationalError):
+            raise
+        raise Refused(f"{path} is damaged, or is not a Vortex corpus: {error}.") from error
+    return db
+
+
+def open_for_writing(path: Path) -> Database:
+    db = open_checked(path)
+    # FULL syncs each commit, so that what was acknowledged also survives a power cut.
+    db.executescript(
+        """PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -65536;
+        PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 134217728;
+        PRAGMA temp_store = MEMORY;"""
+    )
+    return db
+
+
+def explain(error: sqlite3.Error, name: str) -> Unavailable | None:
+    """A fault of the disk or of the file, in a user's words. None for a fault of ours."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code == sqlite3.SQLITE_FULL:
+        return Unavailable(f'The disk is full. Corpus "{name}" is intact: free some space.')
+    if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+        return Unavailable(
+            f'Cannot use the file of corpus "{name}" ({error}). '
+            "Check that the disk is not full, and that the folder can be written to."
+        )
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return Unavailable(f'The file of corpus "{name}" is damaged ({error}). Restore a backup.')
+    if code == sqlite3.SQLITE_BUSY:
+        return Unavailable(f'Another program is writing to the file of corpus "{name}". Close it.')
+    return None

@@ -1,0 +1,80 @@
+"""Records each row that a curation step changes, so that the step can be played backwards."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from vortex_jacomytree.database import Database
+
+TABLES = (
+    "entities",
+    "prefixes",
+    "tombstones",
+    "start_pages",
+    "categories",
+    "tags",
+    "removed_links",
+    "rules",
+    "settings",
+)
+
+Record = dict[str, Any]
+
+
+class Entry(NamedTuple):
+    table: str
+    row: int
+    before: Record | None
+
+
+class Journal:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        # The step being recorded, or 0.
+        self.step = 0
+        db.create_function("recorded_step", 0, lambda: self.step)
+        self._columns = {
+            table: db.column("SELECT name FROM pragma_table_info(?)", table) for table in TABLES
+        }
+        # Triggers miss no write. They are temporary, so the file holds data alone.
+        for table, columns in self._columns.items():
+            old = "json_object(" + ", ".join(f"'{name}', old.{name}" for name in columns) + ")"
+            differs = " OR ".join(f"old.{name} IS NOT new.{name}" for name in columns)
+            for event, condition, values in (
+                ("INSERT", "1", "new.id, NULL"),
+                ("UPDATE", differs, f"old.id, {old}"),
+                ("DELETE", "1", f"old.id, {old}"),
+            ):
+                db.execute(
+                    f"""CREATE TEMP TRIGGER record_{table}_{event} AFTER {event} ON main.{table}
+                    WHEN recorded_step() AND ({condition}) BEGIN
+                        INSERT INTO journal (step, table_name, row, before)
+                        VALUES (recorded_step(), '{table}', {values});
+                    END"""
+                )
+
+    def note(self, table: str, row: int, before: Record) -> None:
+        """Record a change that no trigger sees."""
+        self._db.run(
+            "INSERT INTO journal (step, table_name, row, before) VALUES (?, ?, ?, ?)",
+            *(self.step, table, row, json.dumps(before)),
+        )
+
+    def entries(self, step: int, *tables: str) -> Iterator[Entry]:
+        """Latest first."""
+        query = "SELECT table_name, row, before FROM journal WHERE step = ? ORDER BY id DESC"
+        for table, row, before in self._db.rows(query, step):
+            if table in (tables or TABLES):
+                yield Entry(table, row, json.loads(before) if before else None)
+
+    def current(self, entry: Entry) -> Record | None:
+        rows = self._db.records(f"SELECT * FROM {entry.table} WHERE id = ?", entry.row)
+        return dict(rows[0]) if rows else None
+
+    def revert(self, entry: Entry) -> None:
+        self._db.run(f"DELETE FROM {entry.table} WHERE id = ?", entry.row)
+        if entry.before:
+            columns = self._columns[entry.table]
+            marks = ", ".join("?" * len(columns))
+            values = [entry.before.get(name) for name in columns]
+            self._db.run(f"INSERT INTO {entry.table} VALUES ({marks})", *values)

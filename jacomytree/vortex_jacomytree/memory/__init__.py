@@ -1,0 +1,1 @@
+"""What a corpus keeps in memory, and the rows of the file that it is rebuilt from."""

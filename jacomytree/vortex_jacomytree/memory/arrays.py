@@ -1,0 +1,83 @@
+"""Operations on arrays of ids, and on pairs of ids packed into one integer."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+NONE: Array = np.empty(0, np.int64)
+
+
+def ids_of(values: Any) -> Array:
+    return np.fromiter(values, np.int64)
+
+
+def joined(parts: list[Array]) -> Array:
+    return np.concatenate(parts) if parts else NONE
+
+
+def pack(sources: Array, targets: Array) -> Array:
+    """Pairs as int64 codes, which sort by source and then by target."""
+    codes = sources.astype(np.int64)
+    codes <<= 32
+    codes |= targets
+    return codes
+
+
+def unpack(codes: Array) -> tuple[Array, Array]:
+    return codes >> 32, codes & 0xFFFFFFFF
+
+
+def run_starts(ordered: Array) -> Array:
+    """Where each run of equal values begins."""
+    first = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
+    return np.flatnonzero(first)
+
+
+def distinct(values: Array) -> Array:
+    # np.unique hashes, which is many times slower than sorting on large integer arrays.
+    ordered = np.sort(values)
+    return ordered[run_starts(ordered)]
+
+
+def tally(values: Array) -> tuple[Array, Array]:
+    """The distinct values in order, and how often each occurs."""
+    ordered = np.sort(values)
+    starts = run_starts(ordered)
+    return ordered[starts], np.diff(starts, append=len(ordered))
+
+
+def summed(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """Add up several tallies. Values whose counts cancel out are dropped."""
+    values, counts = joined([part[0] for part in parts]), joined([part[1] for part in parts])
+    if not len(values):
+        return NONE, NONE
+    order = np.argsort(values, kind="stable")
+    values = values[order]
+    starts = run_starts(values)
+    totals = np.add.reduceat(counts[order], starts)
+    return values[starts][totals != 0], totals[totals != 0]
+
+
+def mask_of(ids: Any, size: int) -> Array:
+    mask = np.zeros(size, bool)
+    mask[ids] = True
+    return mask
+
+
+def spans(starts: Array, lengths: Array) -> Array:
+    """The indexes of several ranges, end to end."""
+    ends = np.cumsum(lengths)
+    indexes = np.repeat(starts - (ends - lengths), lengths)
+    indexes += np.arange(len(indexes))
+    return indexes
+
+
+def padded(values: Array, size: int) -> Array:
+    """The values, with zeros for the ids that are newer than they are."""
+    if len(values) >= size:
+        return values
+    return np.concatenate([values, np.zeros(size - len(values), values.dtype)])

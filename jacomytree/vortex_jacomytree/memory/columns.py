@@ -1,0 +1,100 @@
+"""Memory that rolls back with the file's transactions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from vortex_jacomytree.memory.arrays import Array, joined, run_starts
+
+K = TypeVar("K")
+V = TypeVar("V")
+Log = list[tuple[Array, Array]]
+
+
+def earliest(log: Log) -> tuple[Array, Array]:
+    """The ids in a log of overwritten values, each with the first value that it lost."""
+    ids, values = joined([entry[0] for entry in log]), joined([entry[1] for entry in log])
+    order = np.argsort(ids, kind="stable")
+    first = order[run_starts(ids[order])]
+    return ids[first], values[first]
+
+
+class Rollback:
+    """How to put memory back as it was when the open transaction began."""
+
+    def __init__(self) -> None:
+        self._actions: list[Callable[[], object]] = []
+        self._logs: dict[Column, Log] = {}
+
+    def add(self, action: Callable[[], object]) -> None:
+        self._actions.append(action)
+
+    def put(self, mapping: dict[K, V], key: K, value: V | None) -> None:
+        """Set an entry, or with None remove it."""
+        old = mapping.pop(key, None)
+        self.add(partial(_restore, mapping, key, old))
+        if value is not None:
+            mapping[key] = value
+
+    def log(self, column: "Column") -> Log:
+        return self._logs.setdefault(column, [])
+
+    def run(self) -> None:
+        for action in reversed(self._actions):
+            action()
+        for column, log in list(self._logs.items()):
+            column.set(*earliest(log))
+        self.forget()
+
+    def forget(self) -> None:
+        self._actions, self._logs = [], {}
+
+
+def _restore(mapping: dict[K, V], key: K, value: V | None) -> None:
+    if value is None:
+        mapping.pop(key, None)
+    else:
+        mapping[key] = value
+
+
+class Column:
+    """One number for each id. `fill` is the value of a new id; with None, the id itself."""
+
+    def __init__(self, dtype: Any, fill: int | None, rollback: Rollback) -> None:
+        self._buffer: Array = np.empty(0, dtype)
+        self._fill = fill
+        self._rollback = rollback
+        self.values: Array = self._buffer
+        self.version = 0
+        # What was overwritten since the weights last took the column into account.
+        self.unsettled: Log = []
+
+    def grow(self, size: int) -> None:
+        held = len(self.values)
+        if size <= held:
+            return
+        self._buffer = with_room(self._buffer, held, size)
+        self._buffer[held:size] = np.arange(held, size) if self._fill is None else self._fill
+        self.values = self._buffer[:size]
+
+    def set(self, ids: Any, values: Any) -> None:
+        ids = np.asarray(ids, np.int64)
+        old = self.values[ids]
+        self.values[ids] = values
+        changed = old != self.values[ids]
+        if changed.any():
+            entry = ids[changed], old[changed]
+            self.unsettled.append(entry)
+            self._rollback.log(self).append(entry)
+            self.version += 1
+
+
+def with_room(buffer: Array, used: int, size: int) -> Array:
+    """The buffer, or a larger copy. A view of the old one stays valid."""
+    if size <= len(buffer):
+        return buffer
+    larger = np.empty(size + size // 2, buffer.dtype)
+    larger[:used] = buffer[:used]
+    return larger

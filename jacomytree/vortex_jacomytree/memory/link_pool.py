@@ -1,0 +1,150 @@
+"""All links in memory: each page's targets as one row of a packed array."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from vortex_jacomytree.memory.arrays import (
+    NONE,
+    Array,
+    distinct,
+    joined,
+    pack,
+    run_starts,
+    spans,
+    unpack,
+)
+from vortex_jacomytree.memory.columns import with_room
+from vortex_jacomytree.memory.pages import Pages
+
+# Links handled at once: enough to make numpy worth it, few enough to stay in the CPU's cache.
+CHUNK = 250_000
+
+
+@dataclass(frozen=True)
+class LinkView:
+    """Rows of the pool, read as edges: distinct pairs of pages, once aliases are followed."""
+
+    targets: Array
+    offsets: Array
+    sources: Array
+    canon: Array
+    count_nofollow: bool
+
+    def chunks(self, rows: Array) -> Iterator[Array]:
+        """The rows in the order of the pages that they count for, none of which is split."""
+        if not len(rows):
+            return
+        pages = self.canon[self.sources[rows]]
+        order = np.argsort(pages, kind="stable")
+        rows, starts = rows[order], run_starts(pages[order])
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        before = (np.cumsum(lengths) - lengths)[starts]
+        yield from np.split(rows, starts[run_starts(before // CHUNK)][1:])
+
+    def stored(self, rows: Array) -> tuple[Array, Array]:
+        """The length of each row, and all their packed targets."""
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        if len(rows) and (np.diff(rows) == 1).all():
+            return lengths, self.targets[starts[0] : starts[-1] + lengths[-1]]
+        return lengths, self.targets[spans(starts, lengths)]
+
+    def edges(self, rows: Array) -> Iterator[tuple[Array, Array]]:
+        """Sources in rising order, and their targets. Give all the rows of a page or none."""
+        for chunk in self.chunks(rows):
+            lengths, packed = self.stored(chunk)
+            named = (packed >> 1).view(np.int32)
+            pages = self.canon[self.sources[chunk]]
+            sources, targets = np.repeat(pages, lengths), self.canon.take(named)
+            aliased = (pages != self.sources[chunk]).any() or (targets != named).any()
+            if aliased or not self.count_nofollow:
+                keep = sources != targets
+                if not self.count_nofollow:
+                    keep &= (packed & 1) == 0
+                sources, targets = unpack(distinct(pack(sources[keep], targets[keep])))
+            yield sources, targets
+
+    def citing(self, rows: Array, wanted: Array) -> Array:
+        """Those of the rows that link to a page in a mask, or to an alias of one."""
+        found = []
+        for chunk in self.chunks(rows):
+            lengths, packed = self.stored(chunk)
+            named = (packed >> 1).view(np.int32)
+            hits = np.flatnonzero(wanted.take(named) | wanted.take(self.canon.take(named)))
+            found.append(chunk[distinct(np.searchsorted(np.cumsum(lengths), hits, "right"))])
+        return joined(found)
+
+
+class LinkPool:
+    """Rows are only ever appended, so a view stays true without a lock. Row 0 is empty."""
+
+    def __init__(self, pages: Pages) -> None:
+        self._pages = pages
+        self._clear()
+
+    def _clear(self) -> None:
+        self._targets: Array = np.empty(0, np.uint32)
+        self._offsets: Array = np.zeros(2, np.int64)
+        self._sources: Array = np.zeros(1, np.int32)
+        self._rows = 1
+
+    def __len__(self) -> int:
+        """Links held, those of replaced rows included."""
+        return int(self._offsets[self._rows])
+
+    def replace(self, blobs: dict[int, bytes]) -> None:
+        """Set some pages' packed targets."""
+        self._pages.row.set([page for page, blob in blobs.items() if not blob], 0)
+        sources = [page for page, blob in blobs.items() if blob]
+        lengths = np.array([len(blob) // 4 for blob in blobs.values() if blob], np.int64)
+        targets = np.frombuffer(b"".join(blobs.values()), "<u4")
+        self._pages.row.set(sources, self._append(np.array(sources, np.int32), lengths, targets))
+
+    def _append(self, sources: Array, lengths: Array, targets: Array) -> Array:
+        first, used = self._rows, len(self)
+        self._rows += len(sources)
+        self._targets = with_room(self._targets, used, used + len(targets))
+        self._offsets = with_room(self._offsets, first + 1, self._rows + 1)
+        self._sources = with_room(self._sources, first, self._rows)
+        self._targets[used : used + len(targets)] = targets
+        self._offsets[first + 1 : self._rows + 1] = used + np.cumsum(lengths)
+        self._sources[first : self._rows] = sources
+        return np.arange(first, self._rows)
+
+    def view(self, count_nofollow: bool = True, frozen: bool = False) -> LinkView:
+        """A frozen view may be read while the corpus changes."""
+        canon = self._pages.canon.values
+        canon = canon.copy() if frozen else canon
+        return LinkView(self._targets, self._offsets, self._sources, canon, count_nofollow)
+
+    def live(self) -> Array:
+        rows = np.flatnonzero(self._pages.row.values[self._sources[: self._rows]] == np.arange(self._rows))
+        return rows[1:]
+
+    def rows_of(self, pages: Array) -> Array:
+        rows = self._pages.row.values[pages].astype(np.int64)
+        return rows[rows > 0] if len(rows) else NONE
+
+    def rows_for(self, wanted: Array) -> Array:
+        """The rows that count for the pages in a mask."""
+        rows = self.live()
+        chosen: Array = rows[wanted[self._pages.canon.values[self._sources[rows]]]]
+        return chosen
+
+    def rows_in(self, entities: Array) -> Array:
+        """The rows that count for the entities in a mask."""
+        rows, pages = self.live(), self._pages
+        chosen: Array = rows[entities[pages.owner.values[pages.canon.values[self._sources[rows]]]]]
+        return chosen
+
+    def compact(self) -> None:
+        """Free replaced rows once they fill half the pool. Nothing may be left to settle."""
+        rows, view = self.live(), self.view()
+        if len(self) <= 2 * (view.offsets[rows + 1] - view.offsets[rows]).sum() + CHUNK:
+            return
+        self._clear()
+        for chunk in view.chunks(rows):
+            sources = view.sources[chunk]
+            self._pages.row.values[sources] = self._append(sources, *view.stored(chunk))

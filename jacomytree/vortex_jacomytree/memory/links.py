@@ -1,0 +1,129 @@
+"""Each page's links in the file, with their anchors and dates."""
+
+import json
+import zlib
+from collections.abc import Iterable
+from itertools import repeat
+
+import numpy as np
+from pybloom_live import ScalableBloomFilter
+
+from vortex_idl.errors import Refused
+from vortex_idl.model import Outlinks
+from vortex_jacomytree.database import Database
+from vortex_jacomytree.memory.link_pool import LinkPool
+
+# A page's links: for each target, the anchor text, the nofollow flag and the date first seen.
+Row = dict[int, tuple[str, bool, int]]
+
+WARMED_AT_ONCE = 2000
+
+
+def row_from(links: Outlinks, ids: list[int], now: int) -> Row:
+    """A repeated link keeps its first anchor text, and is nofollow only if it always is."""
+    if {len(links.anchors), len(links.nofollow)} - {0, len(links.targets)}:
+        raise Refused("anchors and nofollow must be empty, or as long as targets.")
+    targets = [ids[target] for target in links.targets]
+    anchors, flags = links.anchors or repeat(""), links.nofollow or repeat(False)
+    details = list(zip(anchors, flags, repeat(now, len(targets)), strict=False))
+    row = dict(zip(targets, details, strict=True))
+    if len(row) < len(targets):
+        row = {}
+        for target, (anchor, nofollow, _) in zip(targets, details, strict=True):
+            first = row.get(target, ("", True, now))
+            row[target] = first[0] or anchor, first[1] and nofollow, now
+    return row
+
+
+def _encode(row: Row) -> tuple[bytes, int, bytes | None]:
+    anchors, flags, dates = zip(*row.values(), strict=True)
+    packed = np.array(list(row), "<u4") << 1
+    if any(flags):
+        packed |= np.array(flags, "<u4")
+    details = [anchors if any(anchors) else (), dates if len(set(dates)) > 1 else ()]
+    text = json.dumps(details, ensure_ascii=False, separators=(",", ":"))
+    return packed.tobytes(), dates[0], zlib.compress(text.encode(), 1) if any(details) else None
+
+
+def read_row(db: Database, page: int) -> Row:
+    for blob, date, details in db.rows(
+        "SELECT targets, date, details FROM links WHERE source = ?", page
+    ):
+        packed = np.frombuffer(blob, "<u4")
+        anchors, dates = json.loads(zlib.decompress(details)) if details else ((), ())
+        flags = (packed & 1).astype(bool).tolist()
+        values = zip(anchors or repeat(""), flags, dates or repeat(date), strict=False)
+        return dict(zip((packed >> 1).tolist(), values, strict=True))
+    return {}
+
+
+class Counted:
+    """The Bloom filter of the keys whose links were counted. It may say "maybe" wrongly.
+
+    Filling it at once would slow the opening of a large corpus, so each write fills a part,
+    and until it is whole every answer is "maybe".
+    """
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.filter = ScalableBloomFilter(100_000, 0.01, ScalableBloomFilter.LARGE_SET_GROWTH)
+        self._warmed_to: int | None = 0
+
+    def warm(self) -> None:
+        if self._warmed_to is not None:
+            rows = self._db.rows(
+                """SELECT source, key FROM links JOIN pages ON id = source
+                WHERE source > ? ORDER BY source LIMIT ?""",
+                *(self._warmed_to, WARMED_AT_ONCE),
+            )
+            for _, key in rows:
+                self.filter.add(key)
+            self._warmed_to = rows[-1][0] if len(rows) == WARMED_AT_ONCE else None
+
+    def add(self, key: str) -> bool:
+        """Note a key, and say whether it may have been there before."""
+        return bool(self.filter.add(key)) or self._warmed_to is not None
+
+
+class Links:
+    def __init__(self, db: Database, pool: LinkPool) -> None:
+        self._db = db
+        self._pool = pool
+        self.counted = Counted(db)
+        cursor = db.execute("SELECT source, targets FROM links")
+        while rows := cursor.fetchmany(20_000):
+            pool.replace(dict(rows))
+
+    def store(self, pages: Iterable[tuple[int, str, Row]], replace: bool) -> int:
+        """Add to the links of some pages, or replace them. Returns how many links are new."""
+        self.counted.warm()
+        rows: dict[int, Row] = {}
+        added = 0
+        for page, key, row in pages:
+            row.pop(page, None)
+            old: Row = {}
+            if self.counted.add(key):
+                old = rows[page] if page in rows else read_row(self._db, page)
+            added += len(row.keys() - old.keys()) if old else len(row)
+            if old and replace:
+                row = {t: (*new[:2], old[t][2]) if t in old else new for t, new in row.items()}
+            elif old:
+                row = old | {target: new for target, new in row.items() if target not in old}
+            if row != old:
+                rows[page] = row
+        self._write(rows)
+        return added
+
+    def put(self, rows: dict[int, Row]) -> None:
+        """Set the links of some pages to exactly these."""
+        for page, row in rows.items():
+            if row:
+                self.counted.add(self._db.value("SELECT key FROM pages WHERE id = ?", page))
+        self._write(rows)
+
+    def _write(self, rows: dict[int, Row]) -> None:
+        encoded = [(page, *_encode(row)) for page, row in rows.items() if row]
+        emptied = [page for page, row in rows.items() if not row]
+        self._db.executemany("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", encoded)
+        self._db.executemany("DELETE FROM links WHERE source = ?", [(page,) for page in emptied])
+        self._pool.replace({row[0]: row[1] for row in encoded} | dict.fromkeys(emptied, b""))

@@ -1,0 +1,202 @@
+"""The pages of a corpus: their ids, their owners, and which are aliases of which."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from vortex_idl.model import Address
+from vortex_jacomytree.database import AMONG, Database, listed
+from vortex_jacomytree.memory.arrays import Array, ids_of
+from vortex_jacomytree.memory.columns import Column, Rollback
+from vortex_jacomytree.memory.prefixes import Prefixes
+
+ABSENT = -1
+
+
+class Pages:
+    """Ids start at 1, so that 0 can mean "not stored"."""
+
+    def __init__(self, db: Database, prefixes: Prefixes, rollback: Rollback) -> None:
+        self._db = db
+        self._prefixes = prefixes
+        self._rollback = rollback
+        # The entity that owns a page's own key, or ABSENT.
+        self.owner = Column(np.int32, ABSENT, rollback)
+        # The page that it counts for, once every alias is followed.
+        self.canon = Column(np.int32, None, rollback)
+        # Its row in the link pool.
+        self.row = Column(np.int32, 0, rollback)
+        # It was read, under its own name or that of an alias.
+        self.read = Column(bool, False, rollback)
+        self._was_read = Column(bool, False, rollback)
+        self.renames: dict[int, int] = dict(db.rows("SELECT page, target FROM renames"))
+        self.redirects: dict[int, int] = dict(
+            db.rows("SELECT page, redirect FROM fetches WHERE redirect IS NOT NULL AND is_alias")
+        )
+        self.derived = dict.fromkeys(db.column("SELECT page FROM derived"), True)
+        # Each page that is, or once was, pointed at, with the pages that did. It only grows.
+        self._pointers: dict[int, set[int]] = {}
+        # Undo tells new pages from old ones by id, so the ids of dropped pages stay unused.
+        self.next_id: int = db.value(
+            """SELECT max((SELECT coalesce(max(id), 0) + 1 FROM pages),
+                          (SELECT coalesce(max(end_page), 1) FROM steps))"""
+        )
+        self._grow(self.next_id)
+        for ids, entity in prefixes.regroupings():
+            self.owner.values[ids] = entity
+        was_read = db.column("SELECT page FROM fetches WHERE was_read")
+        self._was_read.values[was_read] = self.read.values[was_read] = True
+        for page, target in (*self.renames.items(), *self.redirects.items()):
+            self._pointers.setdefault(target, set()).add(page)
+        self._resolve({*self.renames, *self.redirects})
+
+    def __len__(self) -> int:
+        return len(self.owner.values)
+
+    def _grow(self, size: int) -> None:
+        for column in (self.owner, self.canon, self.row, self.read, self._was_read):
+            column.grow(size)
+
+    # ------------------------------------------------------------ Keys and ids
+
+    def find(self, keys: Sequence[str]) -> list[int]:
+        found: list[int] = json.loads(
+            self._db.value(
+                """SELECT json_group_array(coalesce((SELECT id FROM pages WHERE key = j.value), 0))
+                FROM json_each(?) j""",
+                listed(keys),
+            )
+        )
+        return found
+
+    def intern(self, keys: Sequence[str], urls: Sequence[str]) -> list[int]:
+        """The ids of some distinct keys, which become pages if they are not yet."""
+        ids = self.find(keys)
+        if new := [index for index, page in enumerate(ids) if not page]:
+            first = self.next_id
+            self._rollback.add(partial(setattr, self, "next_id", first))
+            self.next_id += len(new)
+            self._grow(self.next_id)
+            for page, index in enumerate(new, first):
+                ids[index] = page
+            rows = [(ids[index], keys[index], urls[index]) for index in new]
+            self._db.executemany("INSERT INTO pages VALUES (?, ?, ?)", rows)
+            owner = self._prefixes.owner
+            self.owner.set(np.arange(first, self.next_id), [owner(row[1]) for row in rows])
+        return ids
+
+    def addresses(self, ids: Iterable[int]) -> dict[int, Address]:
+        rows = self._db.rows(f"SELECT id, key, url FROM pages WHERE id {AMONG}", listed(ids))
+        return {page: Address(key=key, url=url) for page, key, url in rows}
+
+    def drop(self, ids: list[int]) -> None:
+        """Forget pages that nothing refers to."""
+        self.set_renames(dict.fromkeys(ids))
+        self.set_derived(ids, False)
+        self._db.run(f"DELETE FROM pages WHERE id {AMONG}", listed(ids))
+        self._db.run(f"DELETE FROM queue WHERE page {AMONG}", listed(ids))
+        self.owner.set(ids, ABSENT)
+
+    # ------------------------------------------------------------ Owners
+
+    def regroup(self) -> None:
+        """Give pages to their new owners, after prefixes have changed."""
+        for ids, entity in self._prefixes.regroupings():
+            self.owner.set(ids, entity)
+
+    def entity(self, page: int) -> int:
+        """The entity that a page counts for."""
+        return int(self.owner.values[self.canon.values[page]])
+
+    def of(self, entities: Array) -> Array:
+        """The pages of the entities in a mask, aliases aside."""
+        chosen = np.flatnonzero(entities)
+        owner = self.owner.values
+        if len(chosen) == 1:
+            ids = np.flatnonzero(owner == chosen[0])
+        else:
+            ids = np.flatnonzero(np.append(entities, False)[owner])  # ABSENT indexes the end.
+        own: Array = ids[self.canon.values[ids] == ids]
+        return own
+
+    # ------------------------------------------------------------ Aliases
+
+    def renamed(self, page: int) -> int:
+        return self.renames.get(page, page)
+
+    def set_renames(self, targets: dict[int, int | None]) -> None:
+        changed = self._point(self.renames, targets)
+        self._db.executemany("DELETE FROM renames WHERE page = ?", [(page,) for page in changed])
+        added = [(page, targets[page]) for page in changed if targets[page]]
+        self._db.executemany("INSERT INTO renames VALUES (?, ?)", added)
+
+    def set_fetched(self, page: int, was_read: bool, alias_of: int | None) -> None:
+        """Mirror a page's row in `fetches`."""
+        self._was_read.set([page], was_read)
+        self._was_read.unsettled.clear()
+        self._point(self.redirects, {page: alias_of})
+        self._mark_read({int(self.canon.values[page]), page})
+
+    def set_derived(self, ids: Iterable[int], derived: bool) -> None:
+        for page in [page for page in ids if (page in self.derived) != derived]:
+            self._rollback.put(self.derived, page, derived or None)
+            if derived:
+                self._db.run("INSERT INTO derived VALUES (?)", page)
+            else:
+                self._db.run("DELETE FROM derived WHERE page = ?", page)
+
+    def _point(self, table: dict[int, int], targets: dict[int, int | None]) -> list[int]:
+        changed = [page for page, target in targets.items() if table.get(page) != target]
+        affected: set[int] = set()
+        for page in changed:
+            # Before and after: breaking a loop changes the pages that were in it.
+            affected.update(self.names(page))
+        for page in changed:
+            self._rollback.put(table, page, target := targets[page])
+            if target:
+                self._pointers.setdefault(target, set()).add(page)
+        for page in changed:
+            affected.update(self.names(page))
+        self._resolve(affected)
+        return changed
+
+    def _next(self, page: int) -> int | None:
+        return self.renames.get(page) or self.redirects.get(page)
+
+    def names(self, page: int) -> list[int]:
+        """A page, then all the aliases that lead to it."""
+        names = [page]
+        for name in names:
+            names += [p for p in self._pointers.get(name, ()) if self._next(p) == name and p != page]
+        return names
+
+    def _end(self, page: int) -> int:
+        """Where aliases lead. A page that is in a loop of them counts for itself."""
+        seen = set()
+        while page not in seen and (target := self._next(page)):
+            seen.add(page)
+            page = target
+        return page
+
+    def _resolve(self, pages: set[int]) -> None:
+        if pages:
+            ids, ends = ids_of(pages), [self._end(page) for page in pages]
+            touched = {*pages, *ends, *self.canon.values[ids].tolist()}
+            self.canon.set(ids, ends)
+            self._mark_read(touched)
+
+    def _mark_read(self, pages: set[int]) -> None:
+        was_read, canon = self._was_read.values, self.canon.values
+        flags = [
+            canon[page] == page and any(was_read[n] and canon[n] == page for n in self.names(page))
+            for page in pages
+        ]
+        self.read.set(ids_of(pages), flags)
+
+    def reading(self, page: int) -> int:
+        """The name under which a page was read: itself, unless only an alias was."""
+        if self.read.values[page] and not self._was_read.values[page]:
+            return min(name for name in self.names(page) if self._was_read.values[name])
+        return page

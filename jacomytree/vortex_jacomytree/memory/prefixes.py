@@ -1,0 +1,142 @@
+"""Which entity owns which prefix, and so each key."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from vortex_idl import keys
+from vortex_idl.model import ROOT, Prefix
+from vortex_jacomytree.database import Database, listed
+from vortex_jacomytree.memory.arrays import Array
+from vortex_jacomytree.memory.columns import Rollback
+
+# Page ids come back as one string for each range, which is far quicker than a row for each.
+_RANGE = "(SELECT group_concat(id) FROM pages WHERE key >= {0} AND key < {0} || char(127))"
+_QUERIES = """(SELECT group_concat(id) FROM pages WHERE key = p.key
+               OR (key >= p.key || 'q:' AND key < p.key || 'q;'))"""
+_NESTED = f"""
+    SELECT p.entity, CASE WHEN p.page THEN {_QUERIES} ELSE {_RANGE.format("p.key")} END
+    FROM json_each(?) top CROSS JOIN prefixes p
+    ON p.key >= top.value AND p.key < top.value || char(127) AND (p.page OR p.key != top.value)
+    ORDER BY p.key, p.page"""
+
+
+def length(prefix: Prefix) -> tuple[int, bool]:
+    """On one key, the page prefix is the longer."""
+    return len(prefix.key), prefix.page
+
+
+class Prefixes:
+    def __init__(self, db: Database, rollback: Rollback) -> None:
+        self._db = db
+        self._rollback = rollback
+        self._branches: dict[str, int] = {}
+        self._pages: dict[str, int] = {}
+        for key, page, entity in db.execute("SELECT key, page, entity FROM prefixes"):
+            self._table(page)[key] = entity
+        # Keys whose pages may have a new owner, which `regroupings` has yet to give.
+        self._changed: set[str] = {""}
+
+    def _table(self, page: bool) -> dict[str, int]:
+        return self._pages if page else self._branches
+
+    def holder(self, prefix: Prefix) -> int | None:
+        return self._table(prefix.page).get(prefix.key)
+
+    def owner(self, key: str) -> int:
+        if self._pages:
+            return self.match(key)[0]
+        return self._branch_owner(key)
+
+    def _branch_owner(self, key: str) -> int:
+        branches = self._branches
+        while key:
+            if key in branches:
+                return branches[key]
+            key = key[: key.rfind("|", 0, -1) + 1]
+        return ROOT
+
+    def match(self, key: str) -> tuple[int, str, bool]:
+        """The owner of a key, with the key and the kind of its longest prefix."""
+        path = len(keys.without_query(key))
+        while key:
+            if len(key) >= path and key in self._pages:
+                return self._pages[key], key, True
+            if key in self._branches:
+                return self._branches[key], key, False
+            key = key[: key.rfind("|", 0, -1) + 1]
+        return ROOT, "", False
+
+    def above(self, prefix: Prefix) -> int:
+        """Who would own a prefix's place without it."""
+        if prefix.page and prefix.key in self._branches:
+            return self._branches[prefix.key]
+        parent = keys.parent(prefix.key)
+        in_query = keys.without_query(prefix.key) != prefix.key
+        return self.owner(parent) if in_query else self._branch_owner(parent)
+
+    def of(self, entity: int) -> list[Prefix]:
+        return self._select("entity = ? ORDER BY id", entity)
+
+    def under(self, key: str) -> list[Prefix]:
+        return self._select("key >= ? AND key < ? ORDER BY key, page", *keys.subtree(key))
+
+    def stored(self, key: str, page: bool) -> Prefix:
+        return self._select("key = ? AND page = ?", key, page)[0]
+
+    def _select(self, condition: str, *parameters: object) -> list[Prefix]:
+        rows = self._db.rows(f"SELECT key, page, url FROM prefixes WHERE {condition}", *parameters)
+        return [Prefix(key=key, page=bool(page), url=url) for key, page, url in rows]
+
+    def is_buried(self, prefix: Prefix) -> bool:
+        query = "SELECT 1 FROM tombstones WHERE key = ? AND page = ?"
+        return bool(self._db.value(query, prefix.key, prefix.page))
+
+    def assign(self, prefix: Prefix, entity: int) -> None:
+        self._db.run(
+            """INSERT INTO prefixes (key, page, entity, url) VALUES (?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET entity = excluded.entity""",
+            *(prefix.key, prefix.page, entity, prefix.url or keys.url(prefix.key)),
+        )
+        self._remember(prefix.key, prefix.page, entity)
+
+    def release(self, prefix: Prefix, bury: bool = True) -> None:
+        place = prefix.key, prefix.page
+        self._db.run("DELETE FROM prefixes WHERE key = ? AND page = ?", *place)
+        if bury:
+            self._db.run("INSERT OR IGNORE INTO tombstones (key, page) VALUES (?, ?)", *place)
+        self._remember(*place, None)
+
+    def reload(self, places: Iterable[tuple[str, bool]]) -> None:
+        """Catch up with rows that were written to the file directly."""
+        for key, page in places:
+            query = "SELECT entity FROM prefixes WHERE key = ? AND page = ?"
+            self._remember(key, page, self._db.value(query, key, page))
+
+    def _remember(self, key: str, page: bool, entity: int | None) -> None:
+        self._rollback.put(self._table(page), key, entity)
+        self._changed.add(keys.without_query(key))
+
+    def regroupings(self) -> Iterator[tuple[Array, int]]:
+        """Pages whose owner may have changed, with the owner. Later ones override earlier ones."""
+        tops: list[str] = []
+        for key in sorted(self._changed):
+            if not (tops and key.startswith(tops[-1])):
+                tops.append(key)
+        self._changed = set()
+        if not tops:
+            return
+        query = f"SELECT value, {_RANGE.format('value')} FROM json_each(?)"
+        if tops == [""]:
+            yield _numbers(self._db.value("SELECT group_concat(id) FROM pages") or ""), ROOT
+        else:
+            for key, ids in self._db.rows(query, listed(tops)):
+                if ids:
+                    yield _numbers(ids), self._branch_owner(key)
+        for entity, ids in self._db.execute(_NESTED, (listed(tops),)):
+            if ids:
+                yield _numbers(ids), entity
+
+
+def _numbers(text: str) -> Array:
+    return np.fromstring(text, np.int64, sep=",")

@@ -1,0 +1,79 @@
+"""PageRank, and a cache that lets it be computed while the corpus goes on working."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from vortex_jacomytree.memory.arrays import Array, joined, run_starts
+
+DAMPING = 0.85
+TOLERANCE = 1e-10
+
+# A graph with fewer edges is ranked on the spot, even when a stale answer would do.
+SMALL = 100_000
+
+
+def pagerank(edges: Callable[[], Iterable[tuple[Array, Array]]], nodes: Array) -> Array:
+    """Rank the nodes in a mask. `edges()` gives chunks of distinct edges, sorted by source.
+
+    Dangling mass is spread as evenly as the random jumps, so the ranks are proportional to
+    the solution of x = 1 + DAMPING * (what flows in). Only nodes with links out feed that sum,
+    and in a crawl they are few: we iterate on those, then make one pass over the rest.
+    """
+    from scipy.sparse import csc_matrix  # It takes half a second, which most commands never need.
+
+    linking, degrees = [], []
+    for sources, _ in edges():
+        starts = run_starts(sources)
+        linking.append(sources[starts])
+        degrees.append(np.diff(starts, append=len(sources)))
+    hubs, share = joined(linking), DAMPING / joined(degrees)
+    place = np.full(len(nodes), -1, np.int32)
+    place[hubs] = np.arange(len(hubs))
+    inner, counts = [], []
+    for (_, targets), lengths in zip(edges(), degrees, strict=True):
+        if len(targets):
+            places = place.take(targets)
+            inner.append(places[places >= 0])
+            counts.append(np.add.reduceat(places >= 0, np.cumsum(lengths) - lengths, dtype=int))
+    x = np.ones(len(hubs))
+    if len(hubs):
+        rows, offsets = joined(inner), np.append(0, np.cumsum(joined(counts)))
+        del inner
+        matrix = csc_matrix((np.ones(len(rows)), rows, offsets), shape=(len(hubs), len(hubs)))
+        change, size = np.inf, int(nodes.sum())
+        while change > TOLERANCE * max(size, x.sum()):
+            x, previous = 1 + matrix @ (x * share), x
+            change = np.abs(x - previous).sum()
+    ranks, flow, done = nodes.astype(float), x * share, 0
+    for (_, targets), lengths in zip(edges(), degrees, strict=True):
+        np.add.at(ranks, targets, np.repeat(flow[done : done + len(lengths)], lengths))
+        done += len(lengths)
+    total: Array = ranks / (ranks.sum() or 1)
+    return total
+
+
+class RankCache:
+    """The last ranks computed, with the version of the graph that they are of."""
+
+    def __init__(self) -> None:
+        self.version: object = None
+        self.ranks: Array = np.empty(0)
+        self._computing = threading.Lock()
+        self._rest_until = 0.0
+
+    def compute(self, version: object, rank: Callable[[], Array]) -> Array:
+        with self._computing:
+            if version != self.version:
+                start = time.monotonic()
+                self.ranks, self.version = rank(), version
+                # During a crawl the ranks are always stale: spend a tenth of the time on them.
+                self._rest_until = start + 10 * (time.monotonic() - start)
+            return self.ranks
+
+    def refresh_soon(self, refresh: Callable[[], object]) -> None:
+        if not self._computing.locked() and time.monotonic() >= self._rest_until:
+            self._rest_until = time.monotonic() + 1
+            threading.Thread(target=refresh, daemon=True).start()

@@ -1,0 +1,175 @@
+"""The page graph grouped by entity: weights, page counts and each page's indegree.
+
+Writes only note what they changed. `settle` then takes away what the affected pages used to
+contribute and adds what they contribute now, so its cost follows the change, not the corpus.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from vortex_jacomytree.memory.arrays import (
+    NONE,
+    Array,
+    distinct,
+    mask_of,
+    pack,
+    padded,
+    summed,
+    tally,
+    unpack,
+)
+from vortex_jacomytree.memory.columns import Column, earliest, with_room
+from vortex_jacomytree.memory.link_pool import LinkPool, LinkView
+from vortex_jacomytree.memory.pages import ABSENT, Pages
+
+# Past this many new links a write settles, so that no read inherits a long backlog.
+MAX_UNSETTLED = 500_000
+
+
+def grouped(sources: Array, targets: Array, owner: Array) -> tuple[Array, Array]:
+    """The pairs of entities that some edges join, and the edges between each pair."""
+    return tally(pack(owner.take(sources), owner.take(targets)))
+
+
+class Weights:
+    def __init__(self, pages: Pages, pool: LinkPool, status: Column, count_nofollow: bool) -> None:
+        self._pages = pages
+        self._pool = pool
+        self._status = status
+        self._columns = (pages.owner, pages.canon, pages.row, pages.read)
+        self.version = 0
+        self.reset(count_nofollow)
+
+    def reset(self, count_nofollow: bool) -> None:
+        """Count everything afresh at the next `settle`."""
+        self.count_nofollow = count_nofollow
+        self._counted = False
+        self._pool_size = 0
+        # Sorted pairs of entities, loops included. They are replaced, never changed in place.
+        self.pairs: Array = NONE
+        self.weights: Array = NONE
+        self.links = 0
+        self._indegree: Array = np.empty(0, np.int32)
+        self.indegree: Array = self._indegree
+        self.pages: Array = NONE
+        self.crawled: Array = NONE
+
+    def view(self, frozen: bool = False) -> LinkView:
+        return self._pool.view(self.count_nofollow, frozen)
+
+    def tidy(self) -> None:
+        """Call it between transactions."""
+        pending = sum(len(column.unsettled) for column in self._columns)
+        if len(self._pool) - self._pool_size > MAX_UNSETTLED or pending > 20_000:
+            self.settle()
+            self._pool.compact()
+            self._pool_size = len(self._pool)
+
+    def settle(self) -> None:
+        self._make_room()
+        if not self._counted:
+            self._apply([], self._count(np.arange(len(self._pages)), self._pool.live(), 1))
+            self._counted = True
+        elif any(column.unsettled for column in self._columns):
+            self._count_changes()
+        for column in self._columns:
+            column.unsettled.clear()
+
+    def _make_room(self) -> None:
+        held, size = len(self.indegree), len(self._pages)
+        self._indegree = with_room(self._indegree, held, size)
+        self._indegree[held:size] = 0
+        self.indegree = self._indegree[:size]
+        self.pages = padded(self.pages, len(self._status.values))
+        self.crawled = padded(self.crawled, len(self._status.values))
+
+    def _count_changes(self) -> None:
+        pages = self._pages
+        changes = [earliest(column.unsettled) for column in self._columns]
+        (reowned, old_owners), (realiased, old_canons), (relinked, _), (reread, _) = changes
+        stayed = old_owners == pages.owner.values[reowned]
+        touched = distinct(np.concatenate([reowned, realiased, reread]))
+        moved = np.concatenate([reowned[(old_owners != ABSENT) & ~stayed], realiased])
+        with self._as_settled(changes):
+            left = pages.owner.values[pages.canon.values[moved]]
+        affected = [relinked, moved, self._citing(moved, left[left != ABSENT])]
+        sources = self._with_aliases(distinct(np.concatenate(affected)), realiased, old_canons)
+        with self._as_settled(changes):
+            before = self._count(touched, self._pool.rows_of(sources), -1)
+        self._apply(before, self._count(touched, self._pool.rows_of(sources), 1))
+
+    @contextmanager
+    def _as_settled(self, changes: list[tuple[Array, Array]]) -> Iterator[None]:
+        current = []
+        for column, (ids, old) in zip(self._columns, changes, strict=True):
+            current.append((column, ids, column.values[ids]))
+            column.values[ids] = old
+        try:
+            yield
+        finally:
+            for column, ids, values in current:
+                column.values[ids] = values
+
+    def _citing(self, moved: Array, left: Array) -> Array:
+        """Pages that link to moved ones. Only the entities that cited their owners are scanned."""
+        if not len(left):
+            return NONE
+        view = self.view()
+        rows = self._pool.rows_in(self.citers(mask_of(left, len(self.pages))))
+        found: Array = view.sources[view.citing(rows, mask_of(moved, len(self._pages)))]
+        return found
+
+    def citers(self, entities: Array) -> Array:
+        """The entities in a mask, with all that link to one of them."""
+        sources, targets = unpack(self.pairs)
+        return entities | mask_of(sources[entities[targets]], len(entities))
+
+    def _with_aliases(self, sources: Array, realiased: Array, old_canons: Array) -> Array:
+        """Pages that count, or counted, for one another share edges, and are recounted together."""
+        canon = self._pages.canon.values
+        linking = np.concatenate([self.view().sources[self._pool.live()], sources])
+        aliases = linking[canon[linking] != linking]
+        if not (len(aliases) or len(realiased)):
+            return sources
+        left = np.concatenate([aliases, realiased])
+        right = np.concatenate([canon[aliases], old_canons])
+        chosen = mask_of(sources, len(canon))
+        while (crossing := chosen[left] != chosen[right]).any():
+            chosen[left[crossing]] = chosen[right[crossing]] = True
+        return np.flatnonzero(chosen)
+
+    def _count(self, ids: Array, rows: Array, sign: int) -> list[tuple[Array, Array]]:
+        """Add or take away what some pages and rows contribute. Returns the change in weights."""
+        pages = self._pages
+        owner = pages.owner.values
+        ids = ids[(owner[ids] != ABSENT) & (pages.canon.values[ids] == ids)]
+        self.pages = self.pages + sign * np.bincount(owner[ids], minlength=len(self.pages))
+        read = owner[ids[pages.read.values[ids]]]
+        self.crawled = self.crawled + sign * np.bincount(read, minlength=len(self.crawled))
+        parts = []
+        for sources, targets in self.view().edges(rows):
+            self.links += sign * len(sources)
+            np.add.at(self.indegree, targets, np.int32(sign))
+            pairs, counts = grouped(sources, targets, owner)
+            parts.append((pairs, sign * counts))
+        return parts
+
+    def _apply(self, before: list[tuple[Array, Array]], after: list[tuple[Array, Array]]) -> None:
+        self.version += 1
+        pairs, changes = summed(before + after)
+        if not len(pairs):
+            return
+        places = np.searchsorted(self.pairs, pairs)
+        known = places < len(self.pairs)
+        known[known] = self.pairs[places[known]] == pairs[known]
+        weights = self.weights.copy()
+        weights[places[known]] += changes[known]
+        vanished = (weights[places[known]] == 0).any()
+        if not known.all():
+            self.pairs = np.insert(self.pairs, places[~known], pairs[~known])
+            weights = np.insert(weights, places[~known], changes[~known])
+        if vanished:
+            self.pairs, weights = self.pairs[weights > 0], weights[weights > 0]
+        self.weights = weights

@@ -1,0 +1,90 @@
+"""Cursors: where a list goes on, and the graphs that are being read slice by slice."""
+
+import json
+import secrets
+import threading
+import time
+from collections.abc import Generator
+from typing import Any
+
+import numpy as np
+
+from vortex_idl.errors import Refused
+from vortex_idl.model import GraphSlice
+from vortex_jacomytree.memory.arrays import Array
+
+MAX_LIMIT = 10_000
+STREAM_LIFE = 600
+MAX_STREAMS = 16
+
+Slices = Generator[GraphSlice, None, None]
+
+
+def check_limit(limit: int, most: int = MAX_LIMIT) -> None:
+    if not 1 <= limit <= most:
+        raise Refused(f"limit must be between 1 and {most:,}, not {limit}. Page with the cursor.")
+
+
+def cursor_at(*place: Any) -> str:
+    return json.dumps(place)
+
+
+def read_cursor(cursor: str, *kinds: type) -> tuple[Any, ...]:
+    try:
+        place = tuple(kind(value) for kind, value in zip(kinds, json.loads(cursor), strict=True))
+        if any(isinstance(value, int) and abs(value) >= 2**63 for value in place):
+            raise OverflowError
+    except (ValueError, TypeError, OverflowError, RecursionError):
+        raise Refused("That cursor is not of this list. Start again with none.") from None
+    return place
+
+
+def take(ids: Array, values: Array, limit: int, cursor: str) -> tuple[Array, str | None]:
+    """The places of the next items, by rising value and then rising id, and the next cursor."""
+    places = np.arange(len(ids))
+    if cursor:
+        value, last = read_cursor(cursor, float, int)
+        places = np.flatnonzero((values > value) | ((values == value) & (ids > last)))
+    more = len(places) > limit
+    if more:
+        rest = values[places]
+        places = places[rest <= np.partition(rest, limit - 1)[limit - 1]]
+    places = places[np.lexsort((ids[places], values[places]))[:limit]]
+    return places, cursor_at(float(values[places[-1]]), int(ids[places[-1]])) if more else None
+
+
+class Streams:
+    """Graphs that clients are part of the way through."""
+
+    def __init__(self) -> None:
+        self._open: dict[str, tuple[float, Slices]] = {}
+        self._lock = threading.Lock()
+
+    def advance(self, slices: Slices) -> GraphSlice:
+        """The next slice. The generator sets a cursor on each but the last."""
+        piece = next(slices)
+        if piece.cursor is None:
+            slices.close()
+            return piece
+        piece.cursor = secrets.token_hex(8)
+        with self._lock:
+            self._open[piece.cursor] = time.monotonic(), slices
+        self.expire()
+        return piece
+
+    def resume(self, cursor: str) -> GraphSlice:
+        with self._lock:
+            found = self._open.pop(cursor, None)
+        if not found:
+            raise Refused("That graph cursor has expired. Read the graph again from its start.")
+        return self.advance(found[1])
+
+    def expire(self, life: float = STREAM_LIFE) -> None:
+        with self._lock:
+            for cursor, (since, slices) in list(self._open.items()):
+                if time.monotonic() - since >= life or len(self._open) > MAX_STREAMS:
+                    del self._open[cursor]
+                    slices.close()
+
+    def close(self) -> None:
+        self.expire(0)

@@ -1,0 +1,1 @@
+"""Reading a corpus: lists, evidence and graphs."""

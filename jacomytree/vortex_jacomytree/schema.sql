@@ -1,0 +1,209 @@
+-- The corpus file, format version 1. docs/storage.md explains it.
+
+CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- ------------------------------------------------------------------ What the web gave
+
+-- Every URL met, under its plain key: the key before any exception.
+CREATE TABLE pages (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, url TEXT NOT NULL);
+
+-- An exception makes `page` another name for `target`.
+CREATE TABLE renames (page INTEGER PRIMARY KEY, target INTEGER NOT NULL);
+
+-- Pages that nobody named, which exist only as the targets of renames.
+CREATE TABLE derived (page INTEGER PRIMARY KEY);
+
+CREATE TABLE links (
+    source INTEGER PRIMARY KEY,
+    targets BLOB NOT NULL,  -- little-endian uint32: page id * 2, plus 1 if nofollow
+    date INTEGER NOT NULL,  -- when the first link was first seen
+    details BLOB            -- zlib of JSON [anchors, dates]; either is empty if it says nothing
+);
+
+-- The last fetch of each page. A failure leaves what an earlier success gave.
+CREATE TABLE fetches (
+    page INTEGER PRIMARY KEY,
+    outcome TEXT NOT NULL,
+    http_status INTEGER,
+    detail TEXT NOT NULL,
+    fetched_at INTEGER NOT NULL,
+    iteration INTEGER NOT NULL,
+    was_read INTEGER NOT NULL DEFAULT 0,
+    title TEXT,
+    language TEXT,
+    etag TEXT,
+    last_modified TEXT,
+    needs_javascript INTEGER NOT NULL DEFAULT 0,
+    links_cut INTEGER NOT NULL DEFAULT 0,
+    redirect INTEGER,       -- the page that it redirects to
+    is_alias INTEGER NOT NULL DEFAULT 0,
+    listed TEXT             -- for a sitemap or a feed: a JSON array of pages
+);
+CREATE INDEX fetches_redirect ON fetches (redirect, is_alias) WHERE redirect IS NOT NULL;
+CREATE INDEX fetches_read ON fetches (page) WHERE was_read;
+
+CREATE TABLE texts (page INTEGER PRIMARY KEY, body BLOB NOT NULL);  -- zlib of UTF-8
+
+-- ------------------------------------------------------------------ What users decided
+-- The journal covers these tables, and finds their rows by id. Crawls also add entities and
+-- prefixes, so those ids are never used twice.
+
+CREATE TABLE entities (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    status TEXT NOT NULL,
+    home_page TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    modified_at INTEGER NOT NULL,
+    found_in INTEGER,  -- iteration
+    found_on INTEGER,  -- page
+    rule TEXT,
+    depth INTEGER,
+    max_pages INTEGER
+);
+CREATE INDEX entities_name ON entities (name COLLATE NOCASE);
+CREATE INDEX entities_found_in ON entities (found_in) WHERE found_in IS NOT NULL;
+INSERT INTO entities (id, name, status, home_page, created_at, modified_at)
+VALUES (0, 'Rest of the world', 'DISCOVERED', '', 0, 0);
+
+CREATE TABLE prefixes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    key TEXT NOT NULL,
+    page INTEGER NOT NULL,  -- 1 for a page prefix
+    entity INTEGER NOT NULL,
+    url TEXT NOT NULL,
+    UNIQUE (key, page)
+);
+CREATE INDEX prefixes_entity ON prefixes (entity);
+
+-- Prefixes that a user released, where no rule may make an entity again.
+CREATE TABLE tombstones (
+    id INTEGER PRIMARY KEY, key TEXT NOT NULL, page INTEGER NOT NULL, UNIQUE (key, page)
+);
+
+CREATE TABLE start_pages (
+    id INTEGER PRIMARY KEY,
+    entity INTEGER NOT NULL,
+    page INTEGER NOT NULL,
+    url TEXT NOT NULL,
+    guessed INTEGER NOT NULL,
+    UNIQUE (entity, page)
+);
+CREATE INDEX start_pages_page ON start_pages (page);
+
+CREATE TABLE categories (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, kind TEXT NOT NULL);
+
+CREATE TABLE tags (
+    id INTEGER PRIMARY KEY,
+    entity INTEGER NOT NULL,
+    category TEXT NOT NULL,
+    value TEXT NOT NULL,
+    UNIQUE (entity, category, value)
+);
+CREATE INDEX tags_value ON tags (category, value, entity);
+
+CREATE TABLE removed_links (
+    id INTEGER PRIMARY KEY,
+    source INTEGER NOT NULL,  -- entity
+    target INTEGER NOT NULL,  -- entity
+    UNIQUE (source, target)
+);
+
+CREATE TABLE rules (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL,
+    slot TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    arguments TEXT NOT NULL,  -- JSON
+    prefix TEXT NOT NULL,
+    disabled INTEGER NOT NULL,
+    UNIQUE (key, slot)
+);
+
+CREATE TABLE settings (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, value TEXT NOT NULL);
+
+-- ------------------------------------------------------------------ History
+
+CREATE TABLE steps (
+    id INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    author TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0,
+    first_page INTEGER NOT NULL,  -- the step made the pages from this id...
+    end_page INTEGER NOT NULL,    -- ...up to this one, which it did not
+    first_entity INTEGER NOT NULL
+);
+
+CREATE TABLE step_entities (entity INTEGER, step INTEGER, PRIMARY KEY (entity, step)) WITHOUT ROWID;
+
+-- Each row that a step changed, as it was: a JSON object, or NULL if the step made it.
+CREATE TABLE journal (
+    id INTEGER PRIMARY KEY,
+    step INTEGER NOT NULL,
+    table_name TEXT NOT NULL,
+    row INTEGER NOT NULL,
+    before TEXT
+);
+CREATE INDEX journal_step ON journal (step);
+CREATE INDEX journal_links ON journal (row) WHERE table_name = 'links';
+
+-- ------------------------------------------------------------------ Crawling
+
+CREATE TABLE iterations (
+    number INTEGER PRIMARY KEY,
+    state TEXT NOT NULL,
+    settings TEXT NOT NULL,  -- JSON
+    recrawl INTEGER NOT NULL,
+    revealed INTEGER NOT NULL,  -- it has taken up the entities that earlier ones revealed
+    peek INTEGER NOT NULL,
+    round INTEGER NOT NULL,     -- its place in a run of several, from 1
+    remaining INTEGER NOT NULL,
+    started_at INTEGER NOT NULL,
+    ended_at INTEGER,
+    message TEXT
+);
+
+CREATE TABLE outcomes (
+    iteration INTEGER, outcome TEXT, pages INTEGER NOT NULL, PRIMARY KEY (iteration, outcome)
+) WITHOUT ROWID;
+
+CREATE TABLE visits (
+    entity INTEGER NOT NULL,
+    iteration INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    max_pages INTEGER NOT NULL,
+    kind TEXT NOT NULL,  -- 'full', 'peek', or 'crossed' by a crawl of scope web
+    level INTEGER NOT NULL DEFAULT -1,
+    admitted INTEGER NOT NULL DEFAULT 0,
+    errands INTEGER NOT NULL DEFAULT 0,
+    capped INTEGER NOT NULL DEFAULT 0,
+    traps INTEGER NOT NULL DEFAULT 0,
+    verdict TEXT,        -- NULL until it is finished
+    message TEXT,
+    moved_to TEXT,
+    outcomes TEXT,       -- JSON, once it is finished
+    cited_before TEXT,   -- in a recrawl: JSON arrays of entities
+    gained TEXT,
+    lost TEXT,
+    PRIMARY KEY (entity, iteration)
+) WITHOUT ROWID;
+CREATE INDEX visits_iteration ON visits (iteration, verdict);
+
+-- The walk of each unfinished visit: the pages that wait, and those that are done.
+CREATE TABLE queue (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    entity INTEGER NOT NULL,
+    page INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    role TEXT NOT NULL,  -- 'start', 'page' or 'errand'
+    waiting INTEGER NOT NULL,
+    host TEXT NOT NULL,
+    url TEXT NOT NULL,
+    guessed INTEGER NOT NULL,
+    cookies TEXT NOT NULL,
+    notes TEXT NOT NULL,
+    UNIQUE (page, entity)
+);
+CREATE INDEX queue_entity ON queue (entity, waiting);
+CREATE INDEX queue_host ON queue (host, id) WHERE waiting;
