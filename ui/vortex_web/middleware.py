@@ -1,0 +1,105 @@
+"""What holds for every response: the content policy, and errors in plain words."""
+
+from collections.abc import Callable
+
+from django.core.exceptions import PermissionDenied, RequestDataTooBig, TooManyFieldsSent
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from vortex_idl.errors import Refused, Unavailable, WebEntityNotFound
+from vortex_idl.rpc import Unreachable
+from vortex_web.configuration import MAX_FIELDS, MAX_TYPED
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
+    "connect-src 'self'; worker-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'"
+)
+
+
+class Outdated(Refused):
+    """The request was made from a page that no longer shows how things stand."""
+
+
+def content_policy(respond: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = respond(request)
+        response["Content-Security-Policy"] = POLICY
+        response["Cross-Origin-Resource-Policy"] = "same-origin"
+        response.setdefault("Cache-Control", "no-store")
+        return response
+
+    return middleware
+
+
+def from_script(request: HttpRequest) -> bool:
+    return request.headers.get("HX-Request") == "true"
+
+
+def problem(
+    request: HttpRequest, status: int, title: str, message: str, waiting: bool = False
+) -> HttpResponse:
+    """A script gets the bare line, and shows it in the form, which so keeps what was typed."""
+    if from_script(request):
+        return HttpResponse(message, "text/plain; charset=utf-8", status)
+    typed = [
+        value
+        for name, value in (request.POST.items() if status in (422, 503) else ())
+        if value and name != "csrfmiddlewaretoken" and "password" not in name
+    ]
+    context = {"title": title, "message": message, "waiting": waiting, "typed": typed}
+    return render(request, "problem.html", context, status=status)
+
+
+class Problems:
+    def __init__(self, respond: Handler) -> None:
+        self._respond = respond
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self._respond(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        match error:
+            case Unreachable():
+                message = _("Vortex’s engine (Core) is not answering. Your corpus is safe.")
+                return problem(request, 503, _("Waiting for the engine"), message, waiting=True)
+            case Unavailable():
+                return problem(request, 500, _("That did not work"), str(error))
+            case Outdated():
+                return problem(request, 409, _("Things have changed"), str(error))
+            case Refused():
+                return problem(request, 422, _("That was refused"), str(error))
+            case WebEntityNotFound() | Http404():
+                return problem(request, 404, _("Not found"), str(error))
+            case PermissionDenied():
+                return problem(request, 403, _("Not allowed"), str(error))
+        return None
+
+
+def forged(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = _("This form is out of date, or came from another site. Reload the page.")
+    return problem(request, 403, _("Not allowed"), message)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """In plain text: under a host name that is not ours, no page can be built."""
+    if isinstance(exception, RequestDataTooBig | TooManyFieldsSent):
+        message = _("A form holds at most %(size)d MB and %(fields)d fields. Use a file.") % {
+            "size": MAX_TYPED >> 20,
+            "fields": MAX_FIELDS,
+        }
+    else:
+        message = _("This request is malformed, or Vortex is not served under this host name.")
+    return HttpResponse(message, "text/plain; charset=utf-8", 400)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return problem(request, 404, _("Not found"), _("There is no page at this address."))
+
+
+def crashed(request: HttpRequest) -> HttpResponse:
+    message = _("The site met a fault. The cause is in logs/site.log, in the data folder.")
+    return problem(request, 500, _("That did not work"), message)

@@ -1,0 +1,42 @@
+// A worker that runs ForceAtlas2, and reports the positions as they settle.
+
+import { defaults, iterate } from "../vendor/forceatlas2.js";
+
+// The library's layout of a node: x, y, four for its speed, mass, convergence, size, fixed.
+const NODE = 10;
+const MASS = 6;
+const CONVERGENCE = 7;
+
+onmessage = ({ data: { positions, edges } }) => {
+  const order = positions.length / 2;
+  const nodes = new Float32Array(order * NODE);
+  for (let n = 0; n < order; n++) {
+    nodes.set(positions.subarray(2 * n, 2 * n + 2), n * NODE);
+    nodes[n * NODE + MASS] = nodes[n * NODE + CONVERGENCE] = 1;
+  }
+  // Unweighted, or a link in one site's footer would outweigh everything else.
+  const springs = new Float32Array((edges.length / 2) * 3).fill(1);
+  edges.forEach((node, end) => {
+    springs[(end >> 1) * 3 + (end & 1)] = node * NODE;
+    nodes[node * NODE + MASS] += 1;
+  });
+  const settings = {
+    ...defaults,
+    barnesHutOptimize: order > 700,
+    barnesHutTheta: 1,
+    strongGravityMode: true,
+    gravity: 0.05,
+    scalingRatio: 10,
+    slowDown: 1 + Math.log(order) / 3,
+  };
+  const rounds = order > 1500 ? 250 : 600;
+  // Each report costs the page a redraw, which is dearer on a large graph.
+  const interval = 40 + (order + edges.length / 2) / 60;
+  for (let round = 1, reported = performance.now(); round <= rounds; round++) {
+    iterate(settings, nodes, springs);
+    if (round < rounds && performance.now() - reported < interval) continue;
+    const latest = positions.map((_, index) => nodes[(index >> 1) * NODE + (index & 1)]);
+    postMessage({ positions: latest, settled: round === rounds });
+    reported = performance.now();
+  }
+};

@@ -1,0 +1,274 @@
+// The map: a network of entities, or of one entity's pages.
+
+import { Graph, Sigma } from "../vendor/graph.js";
+import { blend, colour } from "./map-colours.js";
+import { drawHover, drawLabel, saveImage } from "./map-drawing.js";
+import { $, $$, ask, clone, fragment, isTaken, toast } from "./talk.js";
+
+const screen = $("#map");
+const panel = $("#evidence");
+const words = JSON.parse($("#words").textContent);
+const THEMES = {
+  light: { paper: "#ffffff", ink: "#1c1f24" },
+  dark: { paper: "#1a1d21", ink: "#e7e9ec" },
+};
+
+const graph = new Graph({ type: "directed" });
+let sigma, theme, worker, groups;
+let chosen = null;
+let chosenEdge = null;
+let matches = null;
+let lit = null;
+
+function say(text) {
+  $("#notice").hidden = !text;
+  $("#notice").textContent = text;
+}
+
+// ------------------------------------------------------------ Appearance
+
+function reduceNode(id, { x, y, label, size, group }) {
+  const dim = lit && !lit.has(id);
+  return {
+    x,
+    y,
+    size,
+    label: dim ? "" : label,
+    color: dim ? group.faint : group.colour,
+    hidden: group.hidden,
+    highlighted: id === chosen,
+    forceLabel: Boolean(lit && !dim && lit.size < 25),
+    zIndex: dim ? 0 : 1,
+  };
+}
+
+function reduceEdge(id, { size }) {
+  const [source, target] = graph.extremities(id);
+  const { group } = graph.getNodeAttributes(source);
+  const near = id === chosenEdge || source === chosen || target === chosen;
+  if (near) return { size: size + 0.6, color: group.strong, type: "arrow" };
+  const hidden = Boolean(chosen || (lit && !(lit.has(source) && lit.has(target))));
+  return { size, color: group.edge, hidden };
+}
+
+function repaint() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  theme = THEMES[document.documentElement.dataset.theme || system];
+  for (const group of groups) {
+    group.faint = blend(group.colour, theme.paper, 0.84);
+    group.edge = blend(group.colour, theme.paper, graph.size > 5000 ? 0.86 : 0.72);
+    group.strong = blend(group.colour, theme.paper, 0.3);
+  }
+  lit = matches;
+  if (chosen) lit = new Set([chosen, ...graph.neighbors(chosen)]);
+  if (chosenEdge) lit = new Set(graph.extremities(chosenEdge));
+  sigma?.refresh();
+}
+
+function recolour() {
+  groups = colour(graph, $("#colour").value, words);
+  const entries = groups.map((group) => {
+    const entry = clone("#legend-entry");
+    $("input", entry).style.accentColor = group.colour;
+    $(".clip", entry).textContent = group.label;
+    $(".count", entry).textContent = group.count.toLocaleString();
+    entry.addEventListener("change", ({ target }) => {
+      group.hidden = !target.checked;
+      repaint();
+    });
+    return entry;
+  });
+  $("#legend").replaceChildren(...entries);
+  repaint();
+}
+
+function resize() {
+  const by = $("#size").value;
+  const most = graph.reduceNodes((high, _id, node) => Math.max(high, node[by]), 0) || 1;
+  const [least, span] = graph.order > 1000 ? [1.3, 9] : graph.order > 200 ? [2.2, 11] : [3.5, 12];
+  graph.forEachNode((_id, node) => (node.size = least + span * Math.sqrt(node[by] / most)));
+  sigma?.refresh();
+}
+
+// ------------------------------------------------------------ Layout
+
+function settle() {
+  worker?.terminate();
+  worker = null;
+  screen.dataset.layout = "settled";
+}
+
+function arrange() {
+  const index = new Map(graph.nodes().map((id, n) => [id, n]));
+  const positions = new Float32Array(graph.mapNodes((_id, { x, y }) => [x, y]).flat());
+  const ends = graph.mapEdges((_id, _edge, source, target) => [index.get(source), index.get(target)]);
+  let latest = null;
+  worker = new Worker(new URL("layout.js", import.meta.url), { type: "module" });
+  worker.onmessage = ({ data }) => {
+    // A slow screen skips reports, and does not queue them.
+    if (!latest) requestAnimationFrame(draw);
+    latest = data;
+  };
+  function draw() {
+    const { positions: places, settled } = latest;
+    let n = 0;
+    latest = null;
+    graph.updateEachNodeAttributes((_id, node) => Object.assign(node, { x: places[n++], y: places[n++] }));
+    if (settled) settle();
+  }
+  worker.postMessage({ positions, edges: new Int32Array(ends.flat()) });
+  screen.dataset.layout = "running";
+}
+
+// ------------------------------------------------------------ Choosing and curating
+
+const address = (pattern, ...ids) => pattern.replace(/(?<=\/)0(?=\/)/g, () => ids.shift());
+
+async function choose(node, edge = null) {
+  [chosen, chosenEdge] = [node, edge];
+  const { nodeUrl, edgeUrl } = screen.dataset;
+  let url = node && address(nodeUrl, node);
+  if (node && graph.getNodeAttribute(node, "url")) {
+    url = `${nodeUrl}?${new URLSearchParams({ url: graph.getNodeAttribute(node, "url") })}`;
+  }
+  if (edge && edgeUrl) url = address(edgeUrl, ...graph.extremities(edge));
+  $("#inspector").hidden = !url;
+  if ($("#statuses")) $("#statuses").hidden = !node;
+  showStatus();
+  panel.replaceChildren();
+  sigma.resize();
+  repaint();
+  if (!url) return;
+  const content = await fragment(`${url}${url.includes("?") ? "&" : "?"}panel=1`).catch((error) => error.message);
+  if (chosen !== node || chosenEdge !== edge) return;
+  panel.replaceChildren(content);
+  htmx.process(panel);
+}
+
+function showStatus() {
+  const status = chosen && graph.getNodeAttribute(chosen, "status");
+  for (const button of $$("[data-choose]")) button.ariaPressed = String(button.value === status);
+}
+
+let writes = Promise.resolve();
+function decide(id, status) {
+  writes = writes
+    .then(async () => {
+      const { summary } = await (await ask(screen.dataset.decideUrl, { id, status })).json();
+      graph.setNodeAttribute(id, "status", status);
+      if ($("#colour").value === "status") recolour();
+      showStatus();
+      toast(summary);
+    })
+    .catch((error) => toast(error.message, true));
+}
+
+function named(text) {
+  const wanted = text.trim().toLowerCase();
+  const found = graph.filterNodes((_id, { label }) => label.toLowerCase().includes(wanted));
+  return wanted ? found : null;
+}
+
+function listen() {
+  const camera = sigma.getCamera();
+  sigma.on("clickNode", ({ node }) => choose(node));
+  sigma.on("clickEdge", ({ edge }) => choose(null, edge));
+  sigma.on("clickStage", () => choose(null));
+  for (const kind of ["Node", "Edge"]) {
+    sigma.on(`enter${kind}`, () => $("#canvas").classList.add("pointing"));
+    sigma.on(`leave${kind}`, () => $("#canvas").classList.remove("pointing"));
+  }
+  $("#colour").addEventListener("change", recolour);
+  $("#size").addEventListener("change", resize);
+  document.addEventListener("theme", repaint);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", repaint);
+
+  $("#find").addEventListener("input", ({ target }) => {
+    const found = named(target.value);
+    matches = found && new Set(found);
+    choose(null);
+  });
+  $("#find").addEventListener("submit", (event) => {
+    event.preventDefault();
+    const input = $("input", event.target);
+    const length = (id) => graph.getNodeAttribute(id, "label").length;
+    const [best] = named(input.value)?.sort((a, b) => length(a) - length(b)) ?? [];
+    if (!best) return toast(words.unfound);
+    matches = null;
+    input.value = "";
+    input.blur();
+    choose(best);
+    const { x, y } = sigma.getNodeDisplayData(best);
+    if (graph.order > 200) camera.animate({ x, y, ratio: 0.4 });
+  });
+  $("#highlight")?.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const q = $("input", event.target).value.trim();
+    try {
+      const url = `${event.target.action}?${new URLSearchParams({ q })}`;
+      const ids = q && (await (await ask(url)).json()).entities.map(String);
+      matches = ids ? new Set(ids.filter((id) => graph.hasNode(id))) : null;
+      if (matches) toast(words.matching.replace("%s", matches.size.toLocaleString()));
+      choose(null);
+    } catch (error) {
+      toast(error.message, true);
+    }
+  });
+
+  const commands = {
+    in: () => camera.animatedZoom(),
+    out: () => camera.animatedUnzoom(),
+    fit: () => camera.animatedReset(),
+    layout: () => (worker ? settle() : arrange()),
+    save: () => saveImage(sigma, groups, theme, screen.dataset.name),
+    close: () => choose(null),
+  };
+  screen.addEventListener("click", ({ target }) => {
+    commands[target.closest("[data-command]")?.dataset.command]?.();
+    if (chosen && target.closest("[data-choose]")) decide(chosen, target.closest("button").value);
+  });
+  document.addEventListener("keydown", (event) => {
+    if (isTaken(event)) return;
+    $$("[data-key]", screen).find((button) => button.dataset.key === event.key.toLowerCase())?.click();
+  });
+}
+
+// ------------------------------------------------------------ Start
+
+async function start() {
+  const { nodes, edges, notice } = await (await ask(screen.dataset.graphUrl)).json();
+  $("#caption").textContent = notice;
+  if (!nodes.length) return say(words.empty);
+  // A sunflower's spiral: evenly spread, and the same map for the same corpus.
+  nodes.forEach(({ id, ...node }, n) => {
+    const [radius, angle] = [20 * Math.sqrt(n + 0.5), 2.39996 * n];
+    graph.addNode(id, { tags: {}, ...node, x: radius * Math.cos(angle), y: radius * Math.sin(angle) });
+  });
+  for (const [source, target, weight] of edges) {
+    graph.addEdge(source, target, { size: Math.min(2.5, 0.8 + Math.log10(weight) / 1.5) });
+  }
+  resize();
+  recolour();
+  await document.fonts.load("500 12px Inter");
+  if (!["webgl2", "webgl"].some((kind) => document.createElement("canvas").getContext(kind))) {
+    return say(words.webgl);
+  }
+  sigma = new Sigma(graph, $("#canvas"), {
+    nodeReducer: reduceNode,
+    edgeReducer: reduceEdge,
+    defaultDrawNodeLabel: (context, node) => drawLabel(context, node, theme),
+    defaultDrawNodeHover: (context, node) => drawHover(context, node, theme),
+    enableEdgeEvents: true,
+    hideEdgesOnMove: graph.size > 10000,
+    labelGridCellSize: 110,
+    labelRenderedSizeThreshold: graph.order > 200 ? 5 : 0,
+    minEdgeThickness: 1,
+    stagePadding: 56,
+    zIndex: true,
+  });
+  say("");
+  listen();
+  arrange();
+}
+
+start().catch((error) => say(error.message));

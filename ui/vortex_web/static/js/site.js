@@ -1,0 +1,100 @@
+// What every screen does: errors in place, dialogs, local times, selections and shortcuts.
+
+import { $, $$, clone, fade, isTaken, recovered, toast } from "./talk.js";
+
+const on = (type, listener) => document.addEventListener(type, listener);
+
+function report(source, text) {
+  const form = source.closest("form.stack");
+  if (!form) return toast(text, true);
+  const error = clone("#error");
+  error.textContent = text;
+  $(".error", form)?.remove();
+  const footer = $(":scope > .row:last-child", form);
+  footer ? footer.before(error) : form.append(error);
+  error.scrollIntoView({ block: "nearest" });
+}
+
+on("htmx:beforeRequest", (event) => {
+  if (event.target.matches("form")) $(".error", event.target)?.remove();
+});
+on("htmx:sendError", recovered);
+on("htmx:responseError", ({ target, detail: { xhr } }) => {
+  if ([502, 503, 504].includes(xhr.status)) recovered();
+  else report(target, xhr.responseText);
+});
+on("htmx:afterSwap", ({ target }) => {
+  if (target.id !== "dialog") return;
+  if (!target.open) target.showModal();
+  $("[autofocus]", target)?.focus();
+});
+
+const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+function localise(root) {
+  for (const time of $$("time", root)) time.textContent = dates.format(new Date(time.dateTime));
+}
+localise(document);
+on("htmx:load", (event) => localise(event.target));
+
+on("click", ({ target }) => {
+  target.closest("[data-close]")?.closest("dialog")?.close();
+  target.closest("[data-dismiss]")?.closest(".toast").remove();
+  if (target.closest("[data-help]")) $("#help").showModal();
+  if (target.closest("[data-switch-theme]")) {
+    const root = document.documentElement;
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    root.dataset.theme = (root.dataset.theme || system) === "dark" ? "light" : "dark";
+    localStorage.setItem("vortex-theme", root.dataset.theme === system ? "" : root.dataset.theme);
+    document.dispatchEvent(new Event("theme"));
+  }
+});
+
+// Ticked rows: one box ticks all, Shift ticks a run, and a bar offers what can be done with them.
+let lastTicked;
+function countTicked() {
+  const bar = $(".bulk");
+  if (!bar) return;
+  const count = $$("[name=id]:checked").length;
+  bar.hidden = !count;
+  $("output", bar).value = count.toLocaleString();
+  if (!count && $("[name=all]", bar)) $("[name=all]", bar).checked = false;
+}
+on("click", ({ target, shiftKey }) => {
+  const boxes = $$("[type=checkbox][name=id]");
+  let run = target.matches("[data-tick-all]") ? boxes : [];
+  if (boxes.includes(target)) {
+    const [from, to] = [boxes.indexOf(lastTicked), boxes.indexOf(target)].sort((a, b) => a - b);
+    if (shiftKey && from >= 0) run = boxes.slice(from, to + 1);
+    lastTicked = target;
+  }
+  for (const box of run) box.checked = target.checked;
+});
+for (const type of ["change", "htmx:afterSettle"]) on(type, countTicked);
+
+// A file may be dropped anywhere on a screen that takes one.
+for (const type of ["dragover", "drop"]) {
+  on(type, (event) => {
+    const input = $("input[data-drop]");
+    if (!input || !event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    if (type !== "drop") return;
+    input.files = event.dataTransfer.files;
+    input.dispatchEvent(new Event("change", { bubbles: true }));
+  });
+}
+
+let going = false;
+function shortcut(event) {
+  if (isTaken(event) || event.key === "Shift") return;
+  const wasGoing = going;
+  going = !going && event.key === "g";
+  if (wasGoing) $$("[data-go]").find((link) => link.dataset.go === event.key)?.click();
+  else if (event.key === "?") $("#help")?.showModal();
+  else if (event.key === "/") ($("[type=search]") ?? $("[data-go=s]"))?.focus();
+  else if (!going) return;
+  event.preventDefault();
+}
+document.addEventListener("keydown", shortcut, { capture: true });
+
+for (const element of $$("#toasts .toast")) fade(element, 9000);
+if ($("[data-waiting=reload]")) recovered().then(() => location.reload());

@@ -1,0 +1,60 @@
+// Talking to the server and to the user, for all screens.
+
+export const $ = (selector, root = document) => root.querySelector(selector);
+export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const clone = (id) => $(id).content.firstElementChild.cloneNode(true);
+
+/** Whether a key press belongs to a field, a dialog or the browser, and so is no shortcut. */
+export function isTaken(event) {
+  const field = "textarea, select, input:not([type=checkbox], [type=radio])";
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  return event.defaultPrevented || modified || event.target.closest(field) || $("dialog[open]");
+}
+
+export function fade(toast, ms) {
+  setTimeout(() => (toast.matches(":hover, :focus-within") ? fade(toast, 1000) : toast.remove()), ms);
+}
+
+export function toast(text, failed = false) {
+  const element = clone("#toast");
+  element.classList.toggle("failed", failed);
+  $("span", element).textContent = text;
+  $("#toasts").replaceChildren(element);
+  fade(element, failed ? 15000 : 4000);
+}
+
+let recovery;
+
+/** Say that the engine is away, until it is back. */
+export function recovered() {
+  recovery ??= (async () => {
+    $("#offline").hidden = Boolean($("[data-waiting]"));
+    do await pause(1000);
+    while (!(await fetch(document.body.dataset.health).then((reply) => reply.ok, () => false)));
+    $("#offline").hidden = true;
+    recovery = undefined;
+  })();
+  return recovery;
+}
+
+/** GET, or with fields POST, and try again after an outage: so only for what may be repeated. */
+export async function ask(url, fields) {
+  const headers = { "HX-Request": "true", "X-CSRFToken": document.body.dataset.csrf };
+  const options = fields ? { method: "POST", body: new URLSearchParams(fields) } : {};
+  for (;;) {
+    const reply = await fetch(url, { headers, ...options }).catch(() => null);
+    if (reply && ![502, 503, 504].includes(reply.status)) {
+      if (reply.ok) return reply;
+      throw Object.assign(new Error(await reply.text()), { status: reply.status });
+    }
+    await recovered();
+  }
+}
+
+/** Markup that this site's templates made, as elements. */
+export async function fragment(url) {
+  const template = document.createElement("template");
+  template.innerHTML = await (await ask(url)).text();
+  return template.content;
+}
