@@ -1,0 +1,147 @@
+"""The demo web, on loopback: an HTTP proxy that answers everything and forwards nothing."""
+
+import calendar
+import re
+import threading
+from contextlib import suppress
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple, Self
+
+from vortex_cli.demo import catalogue, pages
+from vortex_cli.demo.catalogue import BLOG_HOST, SHORTENER, SOCIAL_SITE, Site
+from vortex_cli.demo.pages import CALENDAR, REPORT, Answer, html, link
+from vortex_cli.demo.pdf import one_page_pdf
+
+
+class DemoSeed(NamedTuple):
+    url: str
+    name: str
+    camp: str
+
+
+SEEDS = [
+    DemoSeed(site.url, site.name, site.camp)
+    for name in (
+        *("orvanetidal", "backthebarrage", "kelmouthchamber", "marineenergy"),
+        *("savetheorvane", "wadertrust", "estuairevivant", "stopthebarrage"),
+        *("orvaneinquiry", "estuarylab", "kelmouthcouncil", "orvaneherald"),
+    )
+    for site in [catalogue.sites()[f"{name}.example"]]
+]
+
+# Each is a prefix and a kind of rule.
+RULES = [(BLOG_HOST, "subdomain"), (SOCIAL_SITE, "path-1"), (SHORTENER, "redirector")]
+
+_CAMPAIGN = "savetheorvane.example"
+_APP = '<div id="map"></div><script src="/map.js"></script>'
+_NOT_FOUND = Answer(html("Not found", "<h1>There is no such page</h1>").body, 404)
+_NO_HOST = Answer(b"No such host in the demo web.", 502, "text/plain")
+
+
+@cache
+def documents() -> dict[str, Answer]:
+    """Every fixed page, by its URL."""
+    found = pages.platforms()
+    for site in catalogue.sites().values():
+        if not site.trouble:
+            found |= pages.Author(site).write()
+    topics = ("inquiry", "birds", "fish", "cost", "floods")
+    lines = [line for topic in topics for line in catalogue.sentences(topic, "official")]
+    sources = ["http://estuarylab.example/", "http://auditoffice.example/"]
+    report = one_page_pdf("Orvane barrage: interim report", lines, sources)
+    found[REPORT] = Answer(report, kind="application/pdf")
+    return found
+
+
+def answer(url: str) -> Answer:
+    parts = re.fullmatch(r"http://(?:www\.)?([^/?]+?)(?::80)?(/[^?]*)?(?:\?(.*))?", url)
+    if not parts:
+        return _NO_HOST
+    host, path, query = parts[1].lower(), parts[2] or "/", parts[3] or ""
+    site = catalogue.sites().get(host)
+    if site and site.trouble:
+        return _troubled(site, path)
+    address = f"http://{host}{path}"
+    if address == CALENDAR:
+        return _calendar(query)
+    if address in documents():
+        return documents()[address]
+    if address + "/" in documents():
+        return Answer(status=301, location=path + "/")
+    return _NOT_FOUND if f"http://{host.removeprefix('m.')}/" in documents() else _NO_HOST
+
+
+def _troubled(site: Site, path: str) -> Answer:
+    if site.trouble == "moved":
+        return Answer(status=301, location=f"http://{_CAMPAIGN}{path}")
+    if site.trouble == "twin":
+        return answer(f"http://{_CAMPAIGN}{path}")
+    if site.trouble == "dead":
+        return Answer(html("Gone", "<h1>This site has closed</h1>").body, 410)
+    if site.trouble == "robots" and path == "/robots.txt":
+        return Answer(b"User-agent: *\nDisallow: /\n", kind="text/plain")
+    if path != "/":
+        return _NOT_FOUND
+    return html(site.name, _APP if site.trouble == "javascript" else "<p>For subscribers.</p>")
+
+
+def _calendar(query: str) -> Answer:
+    """A trap: every month links to the next."""
+    asked = re.fullmatch(r"month=(\d{1,9})-(\d\d)", query)
+    count = int(asked[1]) * 12 + int(asked[2]) - 1 if asked else 2030 * 12
+    steps = [
+        link(f"/calendar?month={other // 12}-{other % 12 + 1:02}", text)
+        for other, text in ((count - 1, "Previous month"), (count + 1, "Next month"))
+    ]
+    title = f"Meetings in {calendar.month_name[count % 12 + 1]} {count // 12}"
+    return html(title, f"<h1>{title}</h1><p>No meeting is planned.</p>{' '.join(steps)}")
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def do_GET(self) -> None:
+        self._send(answer(self.path))
+
+    def do_CONNECT(self) -> None:
+        self.close_connection = True
+        self._send(Answer(b"The demo web has no https.", 403, "text/plain"))
+
+    def _send(self, reply: Answer) -> None:
+        self.send_response(reply.status)
+        self.send_header("Content-Type", reply.kind)
+        self.send_header("Content-Length", str(len(reply.body)))
+        if reply.location:
+            self.send_header("Location", reply.location)
+        self.end_headers()
+        self.wfile.write(reply.body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
+class DemoWeb:
+    """Serves the demo web inside a `with` block. Give a crawl `proxy` as its proxy."""
+
+    proxy: str
+
+    def __enter__(self) -> Self:
+        documents()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self.proxy = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
