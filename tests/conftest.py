@@ -1,8 +1,16 @@
+import os
+from itertools import count
 from pathlib import Path
 
 import pytest
 
+from tests.support.command import Command
+from tests.support.web import Web
+from vortex_client import Vortex
+
 SHARED = Path(__file__).parents[2] / "shared"
+
+_corpus_numbers = count(1)
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +19,41 @@ def shared():
     if not (SHARED / "public").is_dir():
         pytest.skip("../shared is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _away_from_the_users_data(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("VORTEX_")]:
+            patch.delenv(name)
+        patch.setenv("VORTEX_DATA", str(tmp_path_factory.mktemp("default-data")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def engine(tmp_path_factory):
+    """A `Vortex` with real processes on a temporary data folder, `engine.data`."""
+    with Vortex(tmp_path_factory.mktemp("data")) as vortex:
+        yield vortex
+
+
+@pytest.fixture
+def corpus(engine):
+    """A `Corpus` of the engine that nothing has written to."""
+    corpus = engine.corpus(f"test-{next(_corpus_numbers)}", author="tester")
+    yield corpus
+    # A crawl left running would take turns on the hosts of later tests.
+    if any(info.name == corpus.name and info.crawling for info in engine.corpora()):
+        corpus.cancel()
+
+
+@pytest.fixture
+def web():
+    with Web() as web:
+        yield web
+
+
+@pytest.fixture
+def vortex(engine, corpus, tmp_path):
+    """Runs the installed command on `corpus`, in `tmp_path`: `vortex("add", url).stdout`."""
+    return Command(tmp_path, VORTEX_DATA=str(engine.data), VORTEX_CORPUS=corpus.name)

@@ -1,0 +1,108 @@
+"""The `vortex` command: its table of commands, and how each one ends."""
+
+import logging
+import os
+import sys
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from vortex_cli import options
+from vortex_cli.output import warn
+from vortex_idl.wire import VortexError
+
+# Each is a function, or a typer.Typer of subcommands, in a module of this package. Only the one
+# that runs is imported. All of them gain --data and --corpus: see `options.open_corpus`.
+COMMANDS = {
+    "status": "overview:status",
+}
+
+
+class Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        # A name that is unknown loads them all, for typer to suggest the nearest.
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:
+            if name not in self.commands:
+                self.add_command(_load(name), name)
+        return self.commands.get(cmd_name)
+
+
+def _new_app(**settings: Any) -> typer.Typer:
+    # Without rich's markup, errors stay plain lines and brackets stay text.
+    return typer.Typer(add_completion=False, rich_markup_mode=None, **settings)
+
+
+def _load(name: str) -> Any:
+    module, attribute = COMMANDS[name].split(":")
+    target = getattr(import_module(f"vortex_cli.{module}"), attribute)
+    holder = _new_app()
+    holder.callback()(options.place)
+    if isinstance(target, typer.Typer):
+        holder.add_typer(target, name=name)
+    else:
+        holder.command(name)(target)
+    group = typer.main.get_group(holder)
+
+    def share(command: Any) -> None:
+        command.params += group.params
+        for child in getattr(command, "commands", {}).values():
+            share(child)
+
+    share(group.commands[name])
+    return group.commands[name]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("vortex", version("vortex-corpus"))
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+    data: options.Data = None,
+    corpus: options.CorpusName = None,
+) -> None:
+    """Build, curate and map a web corpus. ENTITY is an id, or any URL in the entity."""
+
+
+def root_command() -> TyperGroup:
+    app = _new_app(
+        cls=Commands,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    return typer.main.get_group(app)
+
+
+def main() -> None:
+    """Exit 0 when done, 1 on a failure, 2 on wrong usage, and 130 when interrupted."""
+    logging.basicConfig(format="%(message)s")
+    # A title that the terminal's encoding lacks must not end the command.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            root_command().main(prog_name="vortex")
+        finally:
+            sys.stdout.flush()
+    except VortexError as error:
+        warn(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            place = f"{error.filename}: " if error.filename else ""
+            warn(f"Error: {place}{error.strerror or error}.")
+        # Or Python would try the flush again, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,76 @@
+"""The options that commands share, and the corpus that --data and --corpus name."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vortex_client import Corpus, Vortex
+from vortex_client.vortex import data_path
+
+_chosen: dict[str, str] = {}
+
+
+def _choose(parameter: typer.CallbackParam, value: str | None) -> None:
+    if value is not None:
+        if not value.strip():
+            raise typer.BadParameter("it is empty.")
+        _chosen[str(parameter.name)] = value
+
+
+Data = Annotated[
+    str | None,
+    typer.Option(
+        "--data",
+        metavar="DIR",
+        callback=_choose,
+        expose_value=False,
+        help="The data folder. Default: $VORTEX_DATA, or the user's.",
+    ),
+]
+CorpusName = Annotated[
+    str | None,
+    typer.Option(
+        "--corpus",
+        metavar="NAME",
+        callback=_choose,
+        expose_value=False,
+        help="The corpus. Default: $VORTEX_CORPUS, or `default`.",
+    ),
+]
+
+
+def place(data: Data = None, corpus: CorpusName = None) -> None:
+    """Its options are added to every command."""
+
+
+def data_folder() -> Path:
+    return data_path(_chosen.get("data"))
+
+
+def chosen_corpus() -> str | None:
+    """The value of --corpus, if it was given."""
+    return _chosen.get("corpus")
+
+
+def open_vortex() -> Vortex:
+    return Vortex(data_folder())
+
+
+def open_corpus() -> Corpus:
+    """Use it in a `with` block, whose end stops the processes that it started."""
+    return Corpus(chosen_corpus(), data_folder())
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Preview = Annotated[bool, typer.Option("--preview", help="Say what would change, and stop.")]
+Limit = Annotated[int, typer.Option(min=0, metavar="N", help="The most to print; 0 for all.")]
+Entity = Annotated[str, typer.Argument(metavar="ENTITY", help="An id, or any URL in the entity.")]
+Statuses = Annotated[
+    list[str] | None,
+    typer.Option("--status", metavar="S,...", help="IN, UNDECIDED, OUT, DISCOVERED, or all."),
+]
+TagFilter = Annotated[
+    list[str] | None,
+    typer.Option("--tag", metavar="CATEGORY=VALUE", help="Only entities with this tag."),
+]

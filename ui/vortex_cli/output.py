@@ -1,0 +1,120 @@
+"""Results on stdout and warnings on stderr. Text from the web never acts on the terminal."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from itertools import chain, islice
+from typing import Any
+
+from vortex_idl.model import Change, Entity, EntityRef
+
+# Controls, line separators, the overrides that reorder text, and undecodable bytes.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+# A table takes its widths from its first rows, so that a long one can stream.
+MEASURED_ROWS = 500
+WIDEST_COLUMN = 60
+SHOWN_MOVES = 10
+
+
+def plain(text: object) -> str:
+    """One line, with whatever a terminal would obey spelled as an escape."""
+    return _ACTIVE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def say(text: object = "") -> None:
+    print(plain(text))
+
+
+def warn(text: object) -> None:
+    print(plain(text), file=sys.stderr)
+
+
+def say_json(value: Any) -> None:
+    """One value on one line. Dataclasses become objects."""
+    text = json.dumps(value, ensure_ascii=False, default=asdict)
+    if not sys.stdout.encoding.lower().startswith("utf"):
+        text = json.dumps(value, default=asdict)
+    print(_ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """`1 page`, `1,200 pages`, `2 entities`."""
+    plural = plural or (noun[:-1] + "ies" if noun.endswith("ty") else noun + "s")
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
+def named(entity: Entity | EntityRef) -> str:
+    return f'"{entity.name}" ({entity.id})'
+
+
+def date(seconds: int | None) -> str:
+    """In local time."""
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if seconds else ""
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
+    """Print aligned columns, or nothing if there is no row. Returns the number of rows."""
+    from rich.cells import cell_len
+
+    rest = iter(rows)
+    if not (first := list(islice(rest, MEASURED_ROWS))):
+        return 0
+
+    def cells(row: Sequence[object]) -> list[str]:
+        return ["" if value is None else plain(value) for value in row]
+
+    columns = zip(*map(cells, [header, *first]), strict=True)
+    widths = [min(WIDEST_COLUMN, max(map(cell_len, column))) for column in columns]
+    numeric = [isinstance(value, int | float) for value in first[0]]
+    printed = -1
+    for row in chain([header], first, rest):
+        padded = []
+        for text, width, right in zip(cells(row), widths, numeric, strict=True):
+            padding = " " * (width - cell_len(text))
+            padded.append(padding + text if right else text + padding)
+        print("  ".join(padded).rstrip())
+        printed += 1
+    return printed
+
+
+def fields(pairs: Iterable[tuple[str, object]]) -> None:
+    """Print a label and its value on each line. A list takes a line per item; None takes none."""
+    shown = [(label, value) for label, value in pairs if value not in (None, "", [])]
+    width = max((len(label) for label, _ in shown), default=0)
+    for label, value in shown:
+        for number, item in enumerate(value if isinstance(value, list) else [value]):
+            say(f"{'' if number else label:{width}}  {item}")
+
+
+def say_change(change: Change, preview: bool = False, as_json: bool = False) -> None:
+    """What a curation step did, or would do."""
+    if as_json:
+        return say_json(change)
+    if not change.changed:
+        return say("Nothing to change: it is so already.")
+    say(f"Preview: {change.summary}" if preview else change.summary)
+    effects = []
+    if change.pages:
+        effects.append(f"{count(change.pages, 'page')} and {count(change.links, 'link')} moved")
+    for number, noun, verb in (
+        (change.created, "entity", "created"),
+        (change.deleted, "entity", "deleted"),
+        (change.aliased, "page", "read under another name"),
+    ):
+        if number:
+            effects.append(f"{count(number, noun)} {verb}")
+    if effects:
+        say(f"  {'Would be: ' if preview else ''}{'; '.join(effects)}.")
+    for move in change.moves[:SHOWN_MOVES]:
+        # An entity that a preview would create has no id to keep.
+        target = f'"{move.target.name}"' if preview else named(move.target)
+        moved = f"{count(move.pages, 'page')}, {count(move.links, 'link')}"
+        say(f"  {named(move.source)} -> {target}: {moved}")
+    if len(change.moves) > SHOWN_MOVES:
+        say("  ... and smaller moves: --json lists the hundred largest.")
+    if preview:
+        say("Nothing has changed.")
