@@ -56,6 +56,15 @@ def level(user: User, corpus: str) -> Level | None:
     return Level(role.level) if role else None
 
 
+def read_level(text: str) -> Level | None:
+    """A role by its name, or None for `none`."""
+    if (name := text.strip().upper()) in Level.names:
+        return Level[name]
+    if name != "NONE":
+        raise Refused(_("“%s” is not a role. Use owner, editor, reader or none.") % text)
+    return None
+
+
 def grant(user: User, corpus: str, level: Level | None) -> None:
     if level is None:
         Role.objects.filter(user=user, corpus=corpus).delete()

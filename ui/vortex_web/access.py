@@ -1,0 +1,84 @@
+"""Who may call a view, and by which method. Every view wears one of these decorators."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from vortex_web import accounts
+from vortex_web.middleware import from_script
+from vortex_web.models import Level
+from vortex_web.workbench import Workbench, vortex
+
+View = Callable[..., HttpResponseBase]
+
+
+def has_accounts() -> bool:
+    return bool(settings.VORTEX_ACCOUNTS)
+
+
+def account(request: HttpRequest) -> User | None:
+    user = getattr(request, "user", None) if has_accounts() else None
+    return user if isinstance(user, User) else None
+
+
+def is_admin(request: HttpRequest) -> bool:
+    user = account(request)
+    return user.is_superuser if user else not has_accounts()
+
+
+def level(request: HttpRequest, corpus: str) -> Level | None:
+    if user := account(request):
+        return accounts.level(user, corpus)
+    return None if has_accounts() else Level.OWNER
+
+
+def signed_in(view: View) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if account(request) or not has_accounts():
+            return view(request, **arguments)
+        if from_script(request):
+            raise PermissionDenied(_("You are signed out. Reload the page to sign in."))
+        return redirect_to_login(request.get_full_path(), reverse("login"))
+
+    return guarded
+
+
+def _in_corpus(view: View, needed: Level) -> View:
+    @wraps(view)
+    def guarded(request: HttpRequest, corpus: str, **arguments: Any) -> HttpResponseBase:
+        held = level(request, corpus)
+        # The same answer in both cases, so that a stranger learns no corpus's name.
+        if not held or all(known.name != corpus for known in vortex().corpora()):
+            raise Http404(_("There is no corpus named “%s”, or it is not shared with you.") % corpus)
+        vars(request).update(corpus_name=corpus, level=held)
+        if held < needed:
+            raise PermissionDenied(
+                _("This needs the role of %(needed)s, and yours is %(held)s. Ask an owner.")
+                % {"needed": needed.label, "held": held.label}
+            )
+        user = account(request)
+        return view(request, Workbench(corpus, vortex(), user and user.username), **arguments)
+
+    return signed_in(guarded)
+
+
+def reads(view: View) -> View:
+    return require_safe(_in_corpus(view, Level.READER))
+
+
+def edits(view: View) -> View:
+    return require_POST(_in_corpus(view, Level.EDITOR))
+
+
+def owns(view: View) -> View:
+    return require_POST(_in_corpus(view, Level.OWNER))

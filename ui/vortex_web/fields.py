@@ -1,0 +1,74 @@
+"""Reading what forms and addresses carry. What cannot be read is Refused, in words."""
+
+import re
+
+from django.http import HttpRequest, QueryDict
+from django.utils.translation import gettext as _
+
+from vortex_client import Filters, Refused
+from vortex_web.workbench import Workbench
+
+
+def number(text: str, what: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text.strip()):
+        raise Refused(
+            _("%(what)s must be a whole number, not “%(text)s”.")
+            % {"what": what, "text": text[:40]}
+        )
+    return int(text)
+
+
+def required(data: QueryDict, name: str, what: str) -> str:
+    if value := data.get(name, "").strip():
+        return value
+    raise Refused(_("%s is missing. Please fill it in.") % what)
+
+
+def filters(data: QueryDict) -> Filters:
+    """The same names select entities in the table, the review, the map and the exports."""
+    return {
+        "status": [status for status in data.getlist("status") if status] or None,
+        "text": data.get("text", "").strip() or None,
+        "tag": [tag for tag in data.getlist("tag") if tag] or None,
+        "untagged": True if data.get("untagged") == "*" else data.get("untagged") or None,
+        "crawled": {"yes": True, "no": False}.get(data.get("crawled", "")),
+        "verdict": data.get("verdict") or None,
+        "around": data.get("around") or None,
+    }
+
+
+def selection(request: HttpRequest, corpus: Workbench) -> list[int]:
+    """The ticked rows, or all that pass the filters in `all`."""
+    if "all" in request.POST:
+        passing = corpus.entities(**filters(QueryDict(request.POST.get("all"))))
+        ids = [entity.id for entity in passing if entity.id]
+    else:
+        # A dialog carries its selection on in one field, however large.
+        texts = ",".join(request.POST.getlist("id")).split(",")
+        ids = [number(text, _("An entity’s id")) for text in texts if text]
+    if not ids:
+        raise Refused(_("No entity is selected. Tick some first."))
+    return ids
+
+
+def named_entity(corpus: Workbench, text: str) -> int:
+    """An entity by its name, its id, a URL in it, or `Name (id)` as the picker offers it."""
+    if picked := re.fullmatch(r"(?:.* \()?([0-9]{1,9})\)?", text):
+        return corpus.entity(int(picked[1])).id
+    like = corpus.some_entities({"text": text}, 1000).entities
+    named = [entity for entity in like if entity.name.casefold() == text.casefold()]
+    if len(named) > 1:
+        raise Refused(_("Several entities are named “%s”. Pick one from the list.") % text)
+    if found := named[0] if named else corpus.lookup(text).entity:
+        return found.id
+    raise Refused(_("No entity has the name or address “%s”. Pick one from the list.") % text)
+
+
+def rule(data: QueryDict) -> list[str]:
+    """A rule's kind and arguments, from a list of kinds and one field."""
+    kind, argument = required(data, "kind", _("The rule")), data.get("argument", "").strip()
+    if kind.endswith("N"):
+        return [f"{kind[:-1]}{number(argument or '1', 'N')}"]
+    if kind == "rewrite":
+        return [kind, *argument.split(maxsplit=1)]
+    return [kind, argument] if argument else [kind]

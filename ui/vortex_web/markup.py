@@ -1,0 +1,164 @@
+"""Tags and filters for all templates. Whatever they are given is escaped."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+
+from django.template import Context, Library
+from django.templatetags.static import static
+from django.utils.html import format_html, format_html_join
+from django.utils.translation import gettext as _
+
+from vortex_client import Category, Entity, EntityRef, Prefix
+from vortex_idl import keys
+from vortex_idl.crawl import OUTCOMES
+from vortex_idl.model import NOTES
+from vortex_web import words
+from vortex_web.replies import address
+
+register = Library()
+
+_WEB = re.compile(r"https?://", re.IGNORECASE | re.ASCII)
+
+
+@register.simple_tag(takes_context=True)
+def to(context: Context, route: str, *arguments: object, **query: object) -> str:
+    """An address in the present corpus."""
+    return address(context["corpus"], route, *arguments, **query)
+
+
+@register.simple_tag(takes_context=True)
+def post(context: Context, route: str, *arguments: object, **values: object) -> str:
+    """The attributes of a form or a button that posts. A second click is dropped."""
+    url = address(context["corpus"], route, *arguments)
+    return format_html('hx-post="{}" hx-sync="this:drop" hx-vals="{}"', url, json.dumps(values))
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: Context, label: str, route: str, *arguments: object, count: object = "") -> str:
+    return format_html(
+        '<a href="{}"{}>{} <span class="count">{}</span></a>',
+        address(context["corpus"], route, *arguments),
+        current(route == context["route"]),
+        label,
+        f"{count:,}" if isinstance(count, int) else "",
+    )
+
+
+@register.filter
+def current(is_current: object) -> str:
+    return format_html(' aria-current="{}"', "page") if is_current else ""
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    sprite = static("vendor/icons.svg")
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name)
+
+
+@register.simple_tag(takes_context=True)
+def entity_link(context: Context, entity: Entity | EntityRef) -> str:
+    return format_html(
+        '<a class="plain name clip" href="{}"><span class="dot {}" role="img" title="{}"></span>'
+        "<bdi>{}</bdi></a>",
+        address(context["corpus"], "entities-one", entity.id),
+        entity.status,
+        words.STATUSES[entity.status],
+        entity.name,
+    )
+
+
+@register.filter
+def web(url: str | None) -> str:
+    """The address if it may be a link's target, or else nothing."""
+    return url if url and _WEB.match(url) else ""
+
+
+@register.filter
+def bare(url: str) -> str:
+    return re.sub(r"^https?://(www\.)?", "", url).removesuffix("/")
+
+
+@register.simple_tag
+def web_link(url: str, text: str | None = None) -> str:
+    if not web(url):
+        return format_html('<span class="clip">{}</span>', text or url)
+    return format_html(
+        '<a class="clip" href="{0}" title="{0}" target="_blank" rel="noopener noreferrer">{1}</a>',
+        url,
+        text or bare(url),
+    )
+
+
+@register.filter
+def place(where: Prefix | str) -> str:
+    return keys.label(where if isinstance(where, str) else where.key)
+
+
+@register.filter
+def prefix_url(prefix: Prefix) -> str:
+    return prefix.url or keys.url(prefix.key)
+
+
+@register.filter
+def badge(code: str) -> str:
+    """For a status, an iteration's state or a verdict."""
+    label = words.STATUSES.get(code) or words.STATES.get(code) or words.VERDICTS.get(code, code)
+    tone = "warning" if code in words.VERDICTS and code != "complete" else code
+    return format_html('<span class="badge {}">{}</span>', tone, label)
+
+
+@register.filter
+def outcome(code: str) -> str:
+    return _(OUTCOMES.get(code, code))
+
+
+@register.filter
+def chips(tags: Mapping[str, list[str]]) -> str:
+    pairs = [(name, value) for name, values in tags.items() if name != NOTES for value in values]
+    return format_html_join(" ", '<span class="badge tag" title="{}">{}</span>', pairs)
+
+
+@register.filter
+def pairs(mapping: Mapping[str, object]) -> list[tuple[str, object]]:
+    """In a template, `.items` would find a user's tag that is named "items"."""
+    return list(mapping.items())
+
+
+@register.filter
+def at(mapping: Mapping[str, object], key: str) -> object:
+    return mapping.get(key, "")
+
+
+@register.filter
+def when(seconds: int | None) -> str:
+    """The browser rewrites it in local time."""
+    if not seconds:
+        return ""
+    time = datetime.fromtimestamp(seconds, UTC)
+    return format_html('<time datetime="{}">{}</time>', time.isoformat(), f"{time:%F %R} UTC")
+
+
+@register.simple_tag
+def options(choices: Mapping[str, object] | Iterable[str], chosen: object = None) -> str:
+    labels = choices if isinstance(choices, Mapping) else {value: value for value in choices}
+    return format_html_join(
+        "",
+        '<option value="{}"{}>{}</option>',
+        [(value, " selected" * (value == chosen), label) for value, label in labels.items()],
+    )
+
+
+@register.simple_tag
+def tag_options(categories: list[Category], chosen: str = "") -> str:
+    """The commonest values of each category, as `CATEGORY=VALUE`."""
+    groups = []
+    for category in categories:
+        commonest = sorted(category.values, key=lambda value: -category.values[value])[:100]
+        name, _equals, value = chosen.partition("=")
+        values = sorted({*commonest, value} if name == category.name else commonest)
+        if values:
+            labels = {f"{category.name}={value}": value for value in values}
+            groups.append((category.name, options(labels, chosen)))
+    return format_html_join("", '<optgroup label="{}">{}</optgroup>', groups)

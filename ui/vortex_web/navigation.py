@@ -1,0 +1,54 @@
+"""What every template knows: the corpus, the user's rights in it, and the sidebar."""
+
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from vortex_web import words
+from vortex_web.access import account, is_admin
+from vortex_web.models import Level
+
+
+class Section(NamedTuple):
+    route: str
+    label: object
+    icon: str
+    key: str
+
+
+SECTIONS = [
+    [
+        Section("overview", _("Overview"), "layout-dashboard", "o"),
+        Section("add", _("Add URLs"), "plus", "a"),
+        Section("crawls", _("Crawls"), "radar", "c"),
+        Section("review", _("Review"), "list-checks", "r"),
+    ],
+    [
+        Section("entities", _("Entities"), "table-2", "e"),
+        Section("map", _("Map"), "waypoints", "m"),
+        Section("tags", _("Tags"), "tags", "t"),
+        Section("export", _("Export"), "download", "x"),
+    ],
+    [
+        Section("rules", _("Rules"), "route", "l"),
+        Section("settings", _("Settings"), "settings", ","),
+        Section("history", _("History"), "history", "h"),
+    ],
+]
+
+
+def frame(request: HttpRequest) -> dict[str, Any]:
+    level = getattr(request, "level", 0)
+    route = request.resolver_match.url_name if request.resolver_match else None
+    return {
+        "corpus": getattr(request, "corpus_name", None),
+        "can_edit": level >= Level.EDITOR,
+        "is_owner": level >= Level.OWNER,
+        "is_admin": is_admin(request),
+        "account": account(request),
+        "sections": SECTIONS,
+        "route": route,
+        "section": (route or "").partition("-")[0],
+        "words": vars(words),
+    }

@@ -1,0 +1,67 @@
+"""How a view answers a form: with news of what was done, or with a dialog."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
+
+from vortex_client import Change
+from vortex_web.middleware import from_script
+
+# News travels in a cookie.
+LONGEST_NEWS = 300
+
+
+def address(corpus: str, route: str, /, *arguments: object, **query: object) -> str:
+    path = reverse(route, args=[corpus, *arguments])
+    given = {name: value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def _announce(request: HttpRequest, news: Change | str) -> None:
+    step = ""
+    if isinstance(news, Change):
+        step = str(news.step or "")
+        news = news.summary if news.changed else _("Nothing to change: all was already so.")
+    messages.info(request, Truncator(news).chars(LONGEST_NEWS), extra_tags=step)
+
+
+def done(request: HttpRequest, news: Change | str, then: str = "") -> HttpResponse:
+    """Go to `then`, or load the same screen again, and show the news with its Undo button."""
+    _announce(request, news)
+    if not from_script(request):
+        return HttpResponseRedirect(then or reverse("corpora"), status=303)
+    return HttpResponseClientRedirect(then) if then else HttpResponseClientRefresh()
+
+
+def _into(target: str, response: HttpResponse) -> HttpResponse:
+    response["HX-Retarget"], response["HX-Reswap"] = target, "innerHTML"
+    return response
+
+
+def noted(request: HttpRequest, news: Change | str) -> HttpResponse:
+    """Show the news, and leave the screen as it is."""
+    _announce(request, news)
+    return _into("#toasts", render(request, "parts/toasts.html"))
+
+
+def dialog(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
+    return _into("#dialog", render(request, f"dialogs/{name}.html", context))
+
+
+def previewed(
+    request: HttpRequest, act: Callable[[bool], Change], then: Callable[[Change], str] | None = None
+) -> HttpResponse:
+    """Show what `act(preview)` would move, and do it when the same form comes back confirmed."""
+    if "confirmed" in request.POST:
+        change = act(False)
+        return done(request, change, then(change) if then else "")
+    fields = [(name, value) for name, values in request.POST.lists() for value in values]
+    return dialog(request, "confirm", change=act(True), fields=fields)

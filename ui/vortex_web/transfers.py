@@ -1,0 +1,45 @@
+"""Files that come from the browser and go to it, by way of a temporary folder."""
+
+import shutil
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+from django.conf import settings
+from django.core.files.uploadedfile import TemporaryUploadedFile
+from django.http import FileResponse, HttpRequest
+from django.utils.translation import gettext as _
+
+from vortex_client import Refused
+
+
+@contextmanager
+def uploaded(request: HttpRequest) -> Iterator[Path]:
+    """The form's file under its own name, which messages about it then use."""
+    upload = request.FILES.get("file")
+    if not isinstance(upload, TemporaryUploadedFile):
+        raise Refused(_("No file is chosen. Choose one, or drop it on this page."))
+    with TemporaryDirectory() as folder:
+        # Django has cut the name down to its last part. A system's limit is in bytes.
+        path = Path(folder, (upload.name or "file")[-60:])
+        shutil.copyfile(upload.temporary_file_path(), path)
+        yield path
+
+
+def download(name: str, write: Callable[[Path], object]) -> FileResponse:
+    """Send what `write` makes, once it is whole. Several files go as one zip."""
+    # Beside the corpora, since the system's temporary folder may be memory.
+    scratch = Path(settings.VORTEX_DATA, "run")
+    with TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as folder:
+        write(Path(folder, name))
+        first, *others = sorted(Path(folder).iterdir())
+        if not others:
+            return FileResponse(first.open("rb"), as_attachment=True, filename=name)
+        bundle = TemporaryFile(dir=scratch)  # noqa: SIM115 (the response closes it)
+        with zipfile.ZipFile(bundle, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for path in (first, *others):
+                archive.write(path, path.name)
+        bundle.seek(0)
+        return FileResponse(bundle, as_attachment=True, filename=f"{Path(name).stem}.zip")

@@ -1,0 +1,85 @@
+"""The list of corpora, and what is done to one as a whole."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from vortex_client import Refused
+from vortex_web import accounts, fields, transfers
+from vortex_web.access import account, edits, is_admin, level, owns, signed_in
+from vortex_web.models import Level
+from vortex_web.replies import address, dialog, done
+from vortex_web.workbench import Workbench, vortex
+
+
+@require_safe
+@signed_in
+def corpora(request: HttpRequest) -> HttpResponse:
+    newest = sorted(vortex().corpora(), key=lambda info: -info.modified_at)
+    rows = [(info, held) for info in newest if (held := level(request, info.name))]
+    return render(request, "corpora.html", {"rows": rows})
+
+
+def _name(request: HttpRequest) -> str:
+    return fields.required(request.POST, "name", _("The corpus’s name"))
+
+
+def _open_new(request: HttpRequest, name: str, news: str) -> HttpResponse:
+    # Roles may remain from a corpus of that name that was deleted without the site.
+    accounts.drop_roles(name)
+    if user := account(request):
+        accounts.grant(user, name, Level.OWNER)
+    return done(request, news % name, address(name, "overview"))
+
+
+@require_POST
+@signed_in
+def create(request: HttpRequest) -> HttpResponse:
+    return _open_new(request, vortex().create_corpus(_name(request)).name, _("Created “%s”."))
+
+
+@require_POST
+@signed_in
+def restore(request: HttpRequest) -> HttpResponse:
+    # A backup carries its settings, the proxy and private addresses among them.
+    if not is_admin(request):
+        raise PermissionDenied(_("Only an administrator can restore a backup."))
+    name = _name(request)
+    with transfers.uploaded(request) as path:
+        vortex().restore_corpus(name, path)
+    return _open_new(request, name, _("Restored “%s”."))
+
+
+@owns
+def copy(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    name = vortex().copy_corpus(corpus.name, _name(request)).name
+    return _open_new(request, name, _("This is the copy, “%s”."))
+
+
+@owns
+def rename(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    name = vortex().rename_corpus(corpus.name, _name(request)).name
+    accounts.move_roles(corpus.name, name)
+    return done(request, _("Renamed to “%s”.") % name, address(name, "settings"))
+
+
+@owns
+def delete(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    if _name(request) != corpus.name:
+        raise Refused(_("To delete this corpus for good, type its name: %s") % corpus.name)
+    vortex().delete_corpus(corpus.name)
+    accounts.drop_roles(corpus.name)
+    return done(request, _("Deleted “%s”.") % corpus.name, reverse("corpora"))
+
+
+@owns
+def backup(request: HttpRequest, corpus: Workbench) -> HttpResponseBase:
+    return transfers.download(f"{corpus.name}.vortex", corpus.backup)
+
+
+@edits
+def check(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    return dialog(request, "check", faults=corpus.check())

@@ -1,0 +1,136 @@
+"""Starting a crawl, watching it, and mending what it could not read."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django_htmx.http import HttpResponseClientRefresh
+
+from vortex_client import Change, Entity, Iteration, Refused
+from vortex_idl.settings import RANGES, full
+from vortex_web import fields, setting_fields, words
+from vortex_web.access import edits, reads
+from vortex_web.replies import address, dialog, done
+from vortex_web.workbench import Workbench, vortex
+
+BASIC = ("depth", "max_pages")
+ADVANCED = ("scope", "min_indegree", "delay", "timeout")
+TROUBLES = ",".join(code for code in words.VERDICTS if code != "complete")
+CAP_FACTOR = 4
+
+
+def _form(corpus: Workbench) -> dict[str, object]:
+    settings = corpus.settings()
+    return {
+        "basic": setting_fields.shown(settings, BASIC),
+        "advanced": setting_fields.shown(settings, ADVANCED),
+    }
+
+
+def _progress(iteration: Iteration | None) -> dict[str, object]:
+    if not iteration:
+        return {}
+    fetched = sum(iteration.outcomes.values())
+    return {
+        "latest": iteration,
+        "fetched": fetched,
+        "expected": fetched + iteration.queued,
+        "outcomes": sorted(iteration.outcomes.items(), key=lambda pair: -pair[1]),
+        "unstaffed": iteration.state == "running" and not vortex().workers(),
+    }
+
+
+@reads
+def crawls(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    status, iterations = corpus.status(), corpus.iterations()
+    cursor = request.GET.get("cursor", "")
+    context = {"status": status, "iterations": iterations[::-1], **_progress(status.iteration)}
+    troubled = corpus.some_entities(
+        {"verdict": TROUBLES, "status": "IN,UNDECIDED"},
+        order="cited",
+        descending=True,
+        cursor="" if "iteration" in request.GET else cursor,
+    )
+    if "iteration" in request.GET or (iterations and not troubled.total):
+        last = max((one.number for one in iterations if not one.peek), default=len(iterations))
+        shown = fields.number(request.GET.get("iteration", str(last)), _("The iteration"))
+        context |= {"shown": shown, "visits": corpus.some_visits(shown, cursor)}
+    return render(request, "crawls.html", {**context, **_form(corpus), "troubled": troubled})
+
+
+@reads
+def progress(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    iteration = corpus.status().iteration
+    if not iteration or iteration.state != "running":
+        return HttpResponseClientRefresh()
+    return render(request, "parts/progress.html", _progress(iteration))
+
+
+@edits
+def selected(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    return dialog(request, "crawl", ids=fields.selection(request, corpus), **_form(corpus))
+
+
+@edits
+def start(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    data, what = request.POST, request.POST.get("what")
+    begun = corpus.crawl(
+        entities=fields.selection(request, corpus) if "id" in data else None,
+        next=what == "next",
+        recrawl=what == "recrawl",
+        iterations=fields.number(data.get("iterations") or "1", _("The number of iterations")),
+        wait=False,
+        **setting_fields.read(data, [name for name in BASIC + ADVANCED if name in data]),
+    )
+    if not begun:
+        raise Refused(
+            _("There is nothing to crawl. Add URLs, set some entities In, or choose to crawl again.")
+        )
+    return done(request, _("The crawl has started."), address(corpus.name, "crawls"))
+
+
+@edits
+def control(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    orders = {
+        "pause": (corpus.pause, _("Paused. The queue is kept.")),
+        "resume": (corpus.resume, _("The crawl goes on.")),
+        "cancel": (corpus.cancel, _("Cancelled. What was fetched stays.")),
+    }
+    if (order := request.POST.get("order", "")) not in orders:
+        raise Refused(_("A crawl can be told to pause, resume or cancel."))
+    act, news = orders[order]
+    act()
+    return done(request, news)
+
+
+def _follow_move(corpus: Workbench, entity: Entity, url: str) -> Change:
+    """Join the two addresses under whichever entity has been curated."""
+    owner = corpus.lookup(url).entity
+    if not owner:
+        change = corpus.add_prefix(entity, url)
+    elif owner.status != "DISCOVERED" and owner.id != entity.id:
+        return corpus.merge(entity, into=owner)
+    elif owner.id != entity.id:
+        change = corpus.merge(owner, into=entity)
+    else:
+        change = corpus.edit(entity)
+    # The old start page now redirects inside the entity, so the walk goes on from there.
+    corpus.crawl(entities=entity, recrawl=True, wait=False)
+    return change
+
+
+@edits
+def remedy(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
+    entity = corpus.entity(id)
+    verdict = entity.verdict
+    if verdict and verdict.moved_to:
+        return done(request, _follow_move(corpus, entity, verdict.moved_to))
+    ran = next((one for one in corpus.iterations() if one.number == entity.iteration), None)
+    limits = full(ran.settings if ran else corpus.settings())
+    capped = bool(verdict and verdict.code == "capped")
+    news = _("Trying “%s” again.") % entity.name
+    if capped:
+        cap = min(CAP_FACTOR * (entity.max_pages or limits.max_pages), int(RANGES["max_pages"][1]))
+        corpus.edit(entity, max_pages=cap)
+        news = _("Crawling “%(name)s” up to %(cap)d pages.") % {"name": entity.name, "cap": cap}
+    corpus.crawl(entities=entity, recrawl=not capped, depth=limits.depth, wait=False)
+    return done(request, news)

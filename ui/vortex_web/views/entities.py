@@ -1,0 +1,116 @@
+"""The table of entities, and what is done to many at once."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from vortex_client import Change, Edit, Refused
+from vortex_idl.model import FREE_TAGS
+from vortex_web import fields
+from vortex_web.access import edits, reads
+from vortex_web.replies import address, dialog, done, previewed
+from vortex_web.workbench import Workbench
+
+COUNTS = {
+    "cited": (gettext_lazy("Cited"), gettext_lazy("In and undecided entities that link to it")),
+    "outdegree": (gettext_lazy("Cites"), gettext_lazy("Entities that it links to")),
+    "pages": (gettext_lazy("Pages"), gettext_lazy("Pages known")),
+    "crawled_pages": (gettext_lazy("Read"), gettext_lazy("Pages that were read")),
+    "pagerank": (gettext_lazy("PageRank"), gettext_lazy("Its share of the network’s attention")),
+}
+MERGE_CHOICES = 30
+
+
+@reads
+def entities(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    """`sort` is a column's name, after a minus sign for the highest first."""
+    sort = request.GET.get("sort") or "-cited"
+    order, descending = sort.removeprefix("-"), sort.startswith("-")
+    filters = fields.filters(request.GET)
+    found = corpus.some_entities(
+        filters, order=order, descending=descending, cursor=request.GET.get("cursor", "")
+    )
+
+    def column(name: str, label: object, hint: object = "") -> dict[str, object]:
+        down = not descending if name == order else name in COUNTS
+        state = ("descending" if descending else "ascending") if name == order else ""
+        return {"label": label, "hint": hint, "state": state, "sort": "-" * down + name}
+
+    context = {
+        "found": found,
+        "filtered": any(value is not None for value in filters.values()),
+        "around": filters["around"] and corpus.entity(filters["around"]),
+        "categories": corpus.categories(),
+        "columns": [column("name", _("Name")), column("status", _("Status"))],
+        "counts": [column(name, *labels) for name, labels in COUNTS.items()],
+    }
+    return render(request, "entities.html", context)
+
+
+@reads
+def names(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    """What the entity picker offers."""
+    text = request.GET.get("into", "").strip() or None
+    found = corpus.some_entities({"text": text}, 12, order="cited", descending=True)
+    return render(request, "parts/names.html", {"entities": found.entities})
+
+
+@edits
+def bulk(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    data = request.POST
+    edit: Edit = {"status": data.get("set_status")}
+    if action := data.get("tagging"):
+        category = data.get("category", "").strip() or FREE_TAGS
+        tags = {category: fields.required(data, "value", _("The tag’s value"))}
+        edit = {"remove_tags": tags} if action == "remove" else {"add_tags": tags}
+    return done(request, corpus.edit(fields.selection(request, corpus), **edit))
+
+
+@edits
+def tagging(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    ids = fields.selection(request, corpus)
+    return dialog(request, "tag", ids=ids, categories=corpus.categories())
+
+
+def _leave_if_gone(request: HttpRequest, then: str) -> Callable[[Change], str] | None:
+    """An entity's own screen cannot be loaded again once it is merged or deleted."""
+    return (lambda _change: then) if "leave" in request.POST else None
+
+
+@edits
+def merge(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    ids = fields.selection(request, corpus)
+    if "into" not in request.POST:
+        choices = corpus.some_entities(
+            {"entities": ids}, MERGE_CHOICES, order="cited", descending=True
+        )
+        return dialog(request, "merge", ids=ids, choices=choices.entities)
+    into = fields.named_entity(corpus, fields.required(request.POST, "into", _("The entity")))
+    if not (others := [id for id in ids if id != into]):
+        raise Refused(_("An entity cannot be merged into itself. Choose another."))
+    then = _leave_if_gone(request, address(corpus.name, "entities-one", into))
+    return previewed(request, lambda preview: corpus.merge(others, into, preview=preview), then)
+
+
+@edits
+def delete(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    ids = fields.selection(request, corpus)
+    then = _leave_if_gone(request, address(corpus.name, "entities"))
+    return previewed(request, lambda preview: corpus.delete(ids, preview=preview), then)
+
+
+@edits
+def create(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    data = request.POST
+    if "prefixes" not in data:
+        return dialog(request, "create")
+    prefixes = fields.required(data, "prefixes", _("An address")).split()
+    name, page, move = data.get("name", "").strip() or None, "page" in data, "move" in data
+    return previewed(
+        request,
+        lambda preview: corpus.create(prefixes, name=name, page=page, move=move, preview=preview),
+        lambda change: address(corpus.name, "entities-one", change.entities[0]),
+    )

@@ -1,0 +1,107 @@
+"""One entity: what it is, where it lies, and what users have said of it."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from vortex_client import Category, Edit, Entity
+from vortex_idl.model import FREE_TAGS, NOTES
+from vortex_web import fields
+from vortex_web.access import edits, reads
+from vortex_web.replies import dialog, done, noted, previewed
+from vortex_web.workbench import Workbench
+
+TAG_FIELD = "tag:"
+SUGGESTED_VALUES = 200
+
+
+def _tag_field(category: Category, entity: Entity) -> dict[str, Any]:
+    commonest = sorted(category.values, key=lambda value: -category.values[value])
+    return {
+        "category": category,
+        "name": TAG_FIELD + category.name,
+        "held": entity.tags.get(category.name, []),
+        "known": commonest[:SUGGESTED_VALUES],
+    }
+
+
+@reads
+def entity(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
+    found = corpus.entity(id)
+    categories = {category.name: category for category in corpus.categories()}
+    categories.setdefault(FREE_TAGS, Category(name=FREE_TAGS))
+    categories.pop(NOTES, None)
+    context = {
+        "entity": found,
+        "family": corpus.family(id),
+        "tag_fields": [_tag_field(category, found) for category in categories.values()],
+        "notes": "\n".join(found.tags.get(NOTES, [])),
+    }
+    return render(request, "entity.html", context)
+
+
+def _lines(text: str) -> str:
+    return text.replace("\r\n", "\n").strip()
+
+
+def _changes(data: QueryDict, entity: Entity) -> Edit:
+    """What the form changes, and no more."""
+    tags = {
+        name.removeprefix(TAG_FIELD): [_lines(value) for value in values if value.strip()]
+        for name, values in data.lists()
+        if name.startswith(TAG_FIELD)
+    }
+    if value := data.get("new_value", "").strip():
+        category = data.get("new_category", "").strip() or FREE_TAGS
+        tags.setdefault(category, []).append(value)
+    edit: Edit = {
+        "name": fields.required(data, "name", _("The name")),
+        "tags": {name: new for name, new in tags.items() if new != entity.tags.get(name, [])},
+    }
+    if (home_page := data.get("home_page", entity.home_page).strip()) != entity.home_page:
+        edit["home_page"] = home_page
+    depth, cap = (
+        fields.number(text, what) if (text := data.get(name, "").strip()) else None
+        for name, what in (("depth", _("The depth")), ("max_pages", _("The number of pages")))
+    )
+    if (depth, cap) != (entity.depth, entity.max_pages):
+        edit |= {"reset_limits": True, "depth": depth, "max_pages": cap}
+    return edit
+
+
+@edits
+def save(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
+    return done(request, corpus.edit(id, **_changes(request.POST, corpus.entity(id))))
+
+
+@edits
+def status(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
+    chosen = fields.required(request.POST, "status", _("The status"))
+    return noted(request, corpus.edit(id, status=chosen))
+
+
+@edits
+def prefixes(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
+    data = request.POST
+    if gone := data.get("remove"):
+        page = data.get("page") == "true"
+        held = [one for one in corpus.entity(id).prefixes if (one.key, one.page) == (gone, page)]
+        return previewed(request, lambda preview: corpus.remove_prefix(id, held, preview=preview))
+    if "url" not in data:
+        return dialog(request, "prefix", id=id)
+    url, page, move = fields.required(data, "url", _("The address")), "page" in data, "move" in data
+    return previewed(
+        request, lambda preview: corpus.add_prefix(id, url, page=page, move=move, preview=preview)
+    )
+
+
+@edits
+def start_pages(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
+    if gone := request.POST.get("remove"):
+        return done(request, corpus.edit(id, remove_start_pages=gone))
+    if "urls" not in request.POST:
+        return dialog(request, "start_pages", id=id)
+    urls = fields.required(request.POST, "urls", _("An address")).split()
+    return done(request, corpus.edit(id, add_start_pages=urls))

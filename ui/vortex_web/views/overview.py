@@ -1,0 +1,42 @@
+"""A corpus at a glance, and what to do next."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from vortex_client import Status
+from vortex_web import words
+from vortex_web.access import reads
+from vortex_web.workbench import Workbench
+
+
+def next_step(status: Status, worth_reviewing: bool, untagged: int) -> str:
+    if not status.entities:
+        return "add"
+    if status.iteration and status.iteration.state in ("running", "paused"):
+        return "watch"
+    # Finish a round of review before crawling what it let in.
+    if status.uncrawled and not (status.iteration and worth_reviewing):
+        return "crawl"
+    if worth_reviewing:
+        return "review"
+    return "tag" if untagged else "export"
+
+
+@reads
+def overview(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    status = corpus.status()
+    counts = {code: status.by_status.get(code, 0) for code in words.STATUSES}
+    waiting = corpus.some_entities({"status": "DISCOVERED"}, 7, order="cited", descending=True)
+    cited = [entity for entity in waiting.entities if entity.cited and entity.id]
+    untagged = corpus.count({"status": "IN", "untagged": True})
+    context = {
+        "status": status,
+        "counts": counts,
+        "decided": status.entities - counts["DISCOVERED"],
+        "waiting": cited,
+        "untagged": untagged,
+        "step": next_step(status, bool(cited), untagged),
+        "iterations": [one for one in corpus.iterations() if not one.peek][::-1],
+        "steps": corpus.some_steps(limit=7).steps,
+    }
+    return render(request, "overview.html", context)

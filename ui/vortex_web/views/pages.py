@@ -1,0 +1,60 @@
+"""An entity's pages, and one page with its text and links."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from vortex_idl.crawl import OUTCOMES
+from vortex_web import fields
+from vortex_web.access import edits, reads
+from vortex_web.replies import dialog, done
+from vortex_web.workbench import Workbench
+
+SHOWN_OUTCOMES = {
+    "read": ["ok"],
+    "unread": ["not_fetched"],
+    "failed": [code for code in OUTCOMES if code not in ("ok", "not_fetched")],
+}
+LONGEST_TEXT = 100_000
+
+
+@reads
+def pages(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
+    found = corpus.some_pages(
+        id,
+        outcomes=SHOWN_OUTCOMES.get(request.GET.get("show", "")),
+        order=request.GET.get("order") or "indegree",
+        cursor=request.GET.get("cursor", ""),
+    )
+    return render(request, "entity_pages.html", {"entity": corpus.entity(id), "found": found})
+
+
+@reads
+def page(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    url = fields.required(request.GET, "url", _("The address"))
+    if not (found := corpus.page_at(url)):
+        raise Http404(_("The corpus has no page at %s.") % url)
+    context = {
+        "page": found,
+        "text": (found.text or "")[:LONGEST_TEXT],
+        "entity": corpus.entity(found.entity_id),
+    }
+    if "panel" in request.GET:
+        return render(request, "parts/page.html", context)
+    context |= {
+        "incoming": corpus.some_links(target_key=found.key, cursor=request.GET.get("in", "")),
+        "outgoing": corpus.some_links(source_key=found.key, cursor=request.GET.get("out", "")),
+    }
+    return render(request, "page.html", context)
+
+
+@edits
+def link(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    data = request.POST
+    source = fields.required(data, "source", _("The page"))
+    if gone := data.get("remove"):
+        return done(request, corpus.remove_links(source, gone))
+    if "target" not in data:
+        return dialog(request, "link", source=source)
+    target = fields.required(data, "target", _("The address"))
+    return done(request, corpus.add_links(source, target, anchor=data.get("anchor", "").strip()))

@@ -1,0 +1,101 @@
+"""The review: a queue of entities, the evidence on each, and one key to decide."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from vortex_client import Change, Filters
+from vortex_web import fields
+from vortex_web.access import edits, reads
+from vortex_web.replies import done
+from vortex_web.workbench import ROWS, Workbench
+
+MOST_ROWS = 10_000
+CITERS, QUOTES, PAGES = 8, 2, 6
+EXCERPT = 700
+
+
+def queue(request: HttpRequest, corpus: Workbench, filters: Filters) -> dict[str, Any]:
+    """The head of a queue. The script asks for a longer one as it goes."""
+    order = request.GET.get("order") or "cited"
+    rows = min(MOST_ROWS, fields.number(request.GET.get("rows") or str(ROWS), "rows"))
+    found = corpus.some_entities(filters, rows, order=order, descending=order != "name")
+    entities = [entity for entity in found.entities if entity.id]
+    total = found.total - (len(found.entities) - len(entities))
+    return {"entities": entities, "total": total, "order": order}
+
+
+def decided(change: Change) -> JsonResponse:
+    return JsonResponse({"step": change.step, "summary": change.summary})
+
+
+@reads
+def review(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    status = "UNDECIDED" if request.GET.get("status") == "UNDECIDED" else "DISCOVERED"
+    context = queue(request, corpus, fields.filters(request.GET) | {"status": status})
+    if "rows" in request.GET:
+        return render(request, "parts/queue.html", context)
+    context |= {"reviewed": status, "status": corpus.status()}
+    return render(request, "review.html", context)
+
+
+@edits
+def decide(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    status = fields.required(request.POST, "status", _("The status"))
+    return decided(corpus.edit(fields.selection(request, corpus), status=status))
+
+
+def _evidence(request: HttpRequest, corpus: Workbench, id: int, fetching: bool) -> HttpResponse:
+    entity = corpus.entity(id)
+    edges = corpus.some_edges(10 * CITERS, target=id)
+    # A citation from inside the corpus says more than a heavier one from outside.
+    citers = sorted(edges.links, key=lambda edge: edge.source.status != "IN")[:CITERS]
+    home = corpus.page_at(entity.home_page) if entity.home_page else None
+    if entity.crawled_pages and not (home and home.outcome == "ok"):
+        read = corpus.some_pages(id, 1, outcomes=["ok"], with_text=True).pages
+        home = read[0] if read else home
+    if fetching:
+        iteration = corpus.status().iteration
+        fetching = bool(iteration and iteration.state == "running")
+    tried = home and home.outcome != "not_fetched"
+    context = {
+        "entity": entity,
+        "citers": [
+            (edge, corpus.some_links(QUOTES, source_entity=edge.source.id, target_entity=id).links)
+            for edge in citers
+        ],
+        "more_citers": edges.total - len(citers),
+        "pages": corpus.some_pages(id, PAGES, order="indegree").pages,
+        "home": home if tried else None,
+        "excerpt": (home.text or "")[: EXCERPT + 1] if home else "",
+        "fetching": fetching and not tried,
+    }
+    return render(request, "parts/evidence.html", context)
+
+
+@reads
+def evidence(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
+    return _evidence(request, corpus, id, "fetching" in request.GET)
+
+
+@edits
+def peek(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
+    corpus.crawl(entities=id, peek=True, wait=False)
+    return _evidence(request, corpus, id, fetching=True)
+
+
+@edits
+def peek_many(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    ids = fields.selection(request, corpus)
+    corpus.crawl(entities=ids, peek=True, wait=False)
+    news = ngettext("Fetching %d home page.", "Fetching %d home pages.", len(ids))
+    return done(request, news % len(ids))
+
+
+@reads
+def merges(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    context = {"suggestions": corpus.suggestions(), "status": corpus.status()}
+    return render(request, "merges.html", context)

@@ -1,0 +1,42 @@
+"""Creation rules and exceptions, and a box to try a URL against them."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from vortex_client import Rule
+from vortex_web import fields, words
+from vortex_web.access import edits, reads
+from vortex_web.replies import previewed
+from vortex_web.workbench import Workbench
+
+
+def _explained(rule: Rule) -> tuple[Rule, object]:
+    family = rule.kind.rstrip("0123456789")
+    meanings = words.CREATION_RULES | words.EXCEPTIONS
+    if levels := rule.kind.removeprefix(family):
+        return rule, str(meanings.get(family + "N", "")).replace("N", levels, 1)
+    return rule, meanings.get(rule.kind, "")
+
+
+@reads
+def rules(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    found, url = corpus.rules(), request.GET.get("url", "").strip()
+    context = {
+        "own": [_explained(rule) for rule in found if not rule.shipped],
+        "shipped": [_explained(rule) for rule in found if rule.shipped],
+        "tried": corpus.lookup(url) if url else None,
+    }
+    return render(request, "rules.html", context)
+
+
+@edits
+def add(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    prefix, rule = fields.required(request.POST, "prefix", _("The address")), fields.rule(request.POST)
+    return previewed(request, lambda preview: corpus.add_rule(prefix, *rule, preview=preview))
+
+
+@edits
+def remove(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    prefix, kind = request.POST.get("prefix", ""), request.POST.get("kind", "")
+    return previewed(request, lambda preview: corpus.remove_rule(prefix, kind, preview=preview))

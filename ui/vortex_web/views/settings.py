@@ -1,0 +1,58 @@
+"""A corpus's settings, and the people who share it."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from vortex_client import Refused
+from vortex_web import accounts, fields, setting_fields
+from vortex_web.access import account, has_accounts, is_admin, owns, reads
+from vortex_web.models import Level, Role
+from vortex_web.replies import done
+from vortex_web.workbench import Workbench
+
+GROUPS = [
+    (gettext_lazy("How far to crawl"), ["depth", "max_pages", "scope", "min_indegree", "sitemaps"]),
+    (
+        gettext_lazy("How to fetch"),
+        ["delay", "contact", "obey_robots", "timeout", "max_bytes", "verify_certificates"],
+    ),
+    (gettext_lazy("What to keep and count"), ["store_text", "count_nofollow", "stem_passes"]),
+]
+# These open the server's own network to the crawl, and a proxy's address may hold a password.
+ADMIN_GROUP = (gettext_lazy("Network"), ["proxy", "allow_private"])
+
+
+def _groups(request: HttpRequest) -> list[tuple[object, list[str]]]:
+    return [*GROUPS, ADMIN_GROUP] if is_admin(request) else [*GROUPS]
+
+
+@reads
+def settings(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    values = corpus.settings()
+    roles = Role.objects.filter(corpus=corpus.name).select_related("user")
+    context = {
+        "groups": [(title, setting_fields.shown(values, names)) for title, names in _groups(request)],
+        "roles": roles.order_by("-level", "user__username") if has_accounts() else None,
+        "levels": {level.name.lower(): level.label for level in Level},
+    }
+    return render(request, "settings.html", context)
+
+
+@owns
+def save(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    names = [name for _title, group in _groups(request) for name in group]
+    return done(request, corpus.configure(**setting_fields.read(request.POST, names)))
+
+
+@owns
+def share(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    user = accounts.find(fields.required(request.POST, "user", _("The account’s name")))
+    level = accounts.read_level(request.POST.get("role", ""))
+    if user == account(request) and not user.is_superuser:
+        raise Refused(_("You cannot change your own role. Ask another owner."))
+    accounts.grant(user, corpus.name, level)
+    if level is None:
+        return done(request, _("%s no longer has a role here.") % user.username)
+    return done(request, _("%(name)s is now %(role)s.") % {"name": user, "role": level.label})

@@ -1,0 +1,128 @@
+"""Categories and their values, quick tagging, and the links between values."""
+
+import math
+from collections import Counter
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from vortex_client import Category, Edit, Filters
+from vortex_idl.model import FREE_TAGS
+from vortex_web import fields
+from vortex_web.access import edits, reads
+from vortex_web.replies import address, dialog, done
+from vortex_web.views.review import decided, queue
+from vortex_web.workbench import ROWS, Workbench
+
+KEYED_VALUES = 9
+MATRIX_VALUES = 20
+HEAT_LEVELS = 4
+
+
+def _commonest(category: Category) -> list[tuple[str, int]]:
+    return sorted(category.values.items(), key=lambda pair: (-pair[1], pair[0]))
+
+
+def _chosen(request: HttpRequest, corpus: Workbench) -> tuple[Category, list[str]]:
+    """The category that the address names, or else the first; and the names of all."""
+    known = {one.name: one for one in corpus.categories() if one.kind != "text"}
+    name = request.GET.get("category") or next(iter(known), FREE_TAGS)
+    return known.setdefault(name, Category(name=name)), list(known)
+
+
+@reads
+def tags(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    cards = [
+        {
+            "category": category,
+            "shown": _commonest(category)[:ROWS],
+            "hidden": max(0, len(category.values) - ROWS),
+            "most": max(category.values.values(), default=1),
+            "untagged": corpus.count({"status": "IN", "untagged": category.name}),
+        }
+        for category in corpus.categories()
+    ]
+    return render(request, "tags.html", {"cards": cards})
+
+
+@edits
+def category(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    data, old = request.POST, request.POST.get("category", "")
+    if "delete" in data:
+        return done(request, corpus.delete_category(old))
+    if "name" not in data:
+        return dialog(request, "category", old=old, kind=data.get("kind", "single"))
+    name = fields.required(data, "name", _("The name"))
+    change = corpus.set_category(old or name, data.get("kind", "single"))
+    if old and old != name:
+        change = corpus.rename_category(old, name)
+    is_new = not old and data.get("kind") != "text"
+    return done(request, change, address(corpus.name, "tags-quick", category=name) * is_new)
+
+
+@edits
+def value(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    data = request.POST
+    name, old = data.get("category", ""), data.get("value", "")
+    if "delete" in data:
+        holders = list(corpus.entities(tag={name: old}))
+        return done(request, corpus.edit(holders, remove_tags={name: old}))
+    if "name" not in data:
+        return dialog(request, "value", category=name, old=old)
+    return done(request, corpus.rename_tag(name, old, fields.required(data, "name", _("The name"))))
+
+
+@reads
+def quick(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    chosen, names = _chosen(request, corpus)
+    scope = request.GET.get("status") or "IN"
+    filters: Filters = {"status": scope, "untagged": chosen.name}
+    context = queue(request, corpus, fields.filters(request.GET) | filters)
+    if "rows" in request.GET:
+        return render(request, "parts/queue.html", context)
+    values = [value for value, _count in _commonest(chosen)]
+    context |= {
+        "category": chosen.name,
+        "names": names,
+        "scope": scope,
+        # In alphabetical order, so that a value keeps its key as the counts change.
+        "keyed": sorted(values[:KEYED_VALUES]),
+        "known": values[:ROWS],
+    }
+    return render(request, "tags_quick.html", context)
+
+
+@edits
+def decide(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    """Give a value, in place of the one given a moment ago if that is named in `was`."""
+    name = fields.required(request.POST, "category", _("The category"))
+    new, was = request.POST.get("value", "").strip(), request.POST.get("was", "")
+    edit: Edit = {
+        "add_tags": {name: new} if new else None,
+        "remove_tags": {name: was} if was and was != new else None,
+    }
+    return decided(corpus.edit(fields.selection(request, corpus), **edit))
+
+
+@reads
+def matrix(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    chosen, names = _chosen(request, corpus)
+    values = [value for value, _count in _commonest(chosen)[:MATRIX_VALUES]]
+    by_pages = request.GET.get("count") == "pages"
+    cells: Counter[tuple[str, str]] = Counter()
+    if values:
+        graph = corpus.entity_graph(tag={chosen.name: values})
+        held = {entity.id: entity.tags.get(chosen.name, []) for entity in graph.nodes}
+        for source, target, weight in graph.edges:
+            for row in held[source]:
+                for column in held[target]:
+                    cells[row, column] += weight if by_pages else 1
+    most = max((cells[row, column] for row in values for column in values), default=0) or 1
+    rows = [
+        (row, [(cells[row, to], math.ceil(HEAT_LEVELS * cells[row, to] / most)) for to in values])
+        for row in values
+    ]
+    context = {"category": chosen.name, "names": names, "shown": values, "rows": rows}
+    context |= {"cut": len(chosen.values) > len(values), "by_pages": by_pages}
+    return render(request, "tags_matrix.html", context)

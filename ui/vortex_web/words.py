@@ -1,0 +1,61 @@
+"""The model's codes in plain words."""
+
+from django.utils.translation import gettext_lazy as _
+
+STATUSES = {
+    "IN": _("In"),
+    "UNDECIDED": _("Undecided"),
+    "OUT": _("Out"),
+    "DISCOVERED": _("Discovered"),
+}
+DECISIONS = [("IN", "i"), ("UNDECIDED", "u"), ("OUT", "o")]
+
+SCOPES = {
+    "IN": _("In only"),
+    "IN,UNDECIDED": _("In and undecided"),
+    "IN,UNDECIDED,DISCOVERED": _("All but out"),
+    "all": _("Every status"),
+}
+
+VERDICTS = {
+    "complete": _("Complete"),
+    "capped": _("Reached the cap"),
+    "moved": _("Moved"),
+    "blocked": _("Blocked"),
+    "dead": _("Dead"),
+    "javascript": _("Needs JavaScript"),
+    "private": _("Private address"),
+    "certificate": _("Bad certificate"),
+    "stopped": _("Stopped"),
+}
+
+STATES = {
+    "running": _("Running"),
+    "paused": _("Paused"),
+    "finished": _("Finished"),
+    "cancelled": _("Cancelled"),
+}
+
+CATEGORY_KINDS = {"single": _("One value"), "multi": _("Several values"), "text": _("Free text")}
+
+CREATION_RULES = {
+    "domain": _("one entity for the whole domain"),
+    "subdomain": _("one entity for each subdomain"),
+    "subdomain-N": _("one entity for each subdomain, N levels down"),
+    "path-N": _("one entity for each path, N folders down"),
+    "prefix+N": _("one entity for each branch, N levels below this address"),
+    "page": _("one entity for each page"),
+    "regex": _("one entity for each match of a pattern"),
+    "none": _("no new entities"),
+}
+EXCEPTIONS = {
+    "redirector": _("links pass through to their target, as with a shortener"),
+    "alias": _("this address is another name for another"),
+    "keep-params": _("only these parameters identify a page"),
+    "drop-params": _("these parameters do not identify a page"),
+    "only-param": _("this parameter alone identifies a page, whatever the path"),
+    "branch-param": _("this parameter acts as a folder"),
+    "ignore-case": _("paths match in any letter case"),
+    "no-stem": _("pages are their own stems"),
+    "rewrite": _("rewrite addresses: a pattern, a space, its replacement"),
+}

@@ -1,0 +1,92 @@
+"""The Python API as the site uses it: a screenful at a time, and never waiting for PageRank."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+
+from vortex_client import Corpus, Edge, Filters, Graph, Page, Step, Vortex, WebEntityNotFound
+from vortex_idl.crawl import VisitList
+from vortex_idl.model import (
+    ROOT,
+    BranchList,
+    EntityFilter,
+    EntityLinkList,
+    EntityLinkQuery,
+    EntityList,
+    EntityQuery,
+    GraphQuery,
+    LinkList,
+    LinkQuery,
+    PageList,
+    PageQuery,
+    StepList,
+)
+
+ROWS = 100
+
+
+@cache
+def vortex() -> Vortex:
+    return Vortex._attach(settings.VORTEX_DATA)
+
+
+class Workbench(Corpus):
+    """Keywords that are passed on are the fields of the IDL's queries."""
+
+    def some_entities(self, filters: Filters, limit: int = ROWS, **query: Any) -> EntityList:
+        asked = EntityQuery(filter=self._filter(filters), limit=limit, exact_ranks=False, **query)
+        return self._core.listWebEntities(self.name, asked)
+
+    def count(self, filters: Filters) -> int:
+        return self.some_entities(filters, 1).total
+
+    def exists(self, entity: int) -> bool:
+        try:
+            self.entity(entity)
+        except WebEntityNotFound:
+            return False
+        return True
+
+    def edges_among(self, entities: list[int]) -> Iterator[Edge]:
+        query = GraphQuery(filter=EntityFilter(ids=entities), exact_ranks=False)
+        return Graph(
+            lambda cursor: self._core.getWEGraph(self.name, replace(query, cursor=cursor)),
+            lambda part: part.entities,
+        ).edges
+
+    def some_pages(self, entity: int | None, limit: int = ROWS, **query: Any) -> PageList:
+        whose = self._filter({"entities": entity})
+        asked = PageQuery(filter=whose, limit=limit, exact_ranks=False, **query)
+        return self._core.listPages(self.name, asked)
+
+    def page_at(self, url: str) -> Page | None:
+        """With its text. For an alias, the page that it stands for."""
+        found = self.lookup(url)
+        if found.alias_of:
+            found = self.lookup(found.alias_of)
+        if not found.address:
+            return None
+        pages = self.some_pages(None, 1, key=found.address.key, with_text=True).pages
+        return pages[0] if pages else None
+
+    def some_links(self, limit: int = ROWS, **query: Any) -> LinkList:
+        return self._core.listURLLinks(self.name, LinkQuery(limit=limit, **query))
+
+    def some_edges(self, limit: int = ROWS, **query: Any) -> EntityLinkList:
+        return self._core.listWELinks(self.name, EntityLinkQuery(limit=limit, **query))
+
+    def some_branches(self, key: str, cursor: str) -> BranchList:
+        return self._core.listBranches(self.name, key, cursor)
+
+    def some_visits(self, iteration: int, cursor: str) -> VisitList:
+        return self._core.listVisits(self.name, iteration, ROWS, cursor)
+
+    def some_steps(self, entity: int = ROOT, limit: int = ROWS, cursor: str = "") -> StepList:
+        return self._core.listSteps(self.name, entity, limit, cursor)
+
+    def undoable(self) -> Step | None:
+        """The step that `undo` would reverse."""
+        return next((step for step in self.history() if not step.undone), None)
