@@ -1,0 +1,73 @@
+"""Creation rules: the entity that a URL calls for."""
+
+from vortex_core.patterns import pattern
+from vortex_core.rules import family, spelled
+from vortex_core.suffixes import host_key, is_machine, is_public_suffix, registrable
+from vortex_core.url import Url
+from vortex_idl import keys
+from vortex_idl.model import Prefix, Proposal, Rule
+
+
+def reads_host_only(rule: Rule) -> bool:
+    """All the URLs of a site get the same proposal from it."""
+    return family(rule.kind)[0] in ("domain", "subdomain", "subdomain-N", "none")
+
+
+def boundary(rule: Rule, url: Url) -> str:
+    """The key of the prefix that a rule gives a URL. Empty when it gives none."""
+    kind, count = family(rule.kind)
+    site = url.site.key
+    match kind:
+        case "domain" | "subdomain" | "subdomain-N" if is_machine(url.host):
+            return site
+        case "domain" | "subdomain-N":
+            domain = registrable(url.host)
+            return _extended(host_key(domain), host_key(url.host), count) if domain else ""
+        case "subdomain":
+            return host_key(url.host)
+        case "path-N":
+            return _extended(site, keys.without_query(url.key), count)
+        case "prefix+N":
+            return _extended(rule.key, url.key, count)
+        case "page":
+            return url.key
+        case "regex":
+            return _matched(rule, url)
+    return ""
+
+
+def proposal(rule: Rule, url: Url, key: str) -> Proposal | None:
+    if is_public_suffix(key):
+        return None
+    if keys.site(key) == url.site.key:
+        # The scheme and the `www.` that are known to work.
+        origin = url.site.origin
+    else:
+        origin = f"{url.href.partition(':')[0]}://{keys.bare_url(keys.site(key))}"
+    address = f"{origin}/{keys.bare_url(key).partition('/')[2]}"
+    prefix = Prefix(key=key, page=rule.kind == "page", url=address)
+    return Proposal(prefix=prefix, name=keys.label(key), rule=spelled(rule))
+
+
+def _extended(start: str, key: str, count: int) -> str:
+    """`start` and the next tokens of `key`: `count` of them, or as many as there are."""
+    end = len(start)
+    for _ in range(count):
+        end = key.find("|", end) + 1 or end
+    return key[:end]
+
+
+def _matched(rule: Rule, url: Url) -> str:
+    """The address up to the end of the match, or of its first group, in whole tokens."""
+    address = keys.url(url.key)
+    match = pattern(rule.arguments[0]).search(address)
+    end = match.end(1 if match.re.groups else 0) if match else -1
+    if end < 0:
+        return ""
+    # A match that stops inside a token takes the rest of it.
+    taken = address[:end].rstrip("/?&").removeprefix(keys.url(url.site.key))
+    if not taken.startswith(("/", "?")):
+        return url.site.key
+    path, mark, query = taken.partition("?")
+    segments = path.rstrip("/").count("/")
+    return _extended(url.site.key, url.key, segments + (query.count("&") + 1 if mark else 0))

@@ -1,0 +1,187 @@
+"""Core's calls that read URLs or rules: lookups, seeds, links, rule changes and undo."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from vortex_core import rule_changes, rules
+from vortex_core.link_import import read_links
+from vortex_core.locks import SharedLock
+from vortex_core.rulebook import Reading, Rulebook
+from vortex_core.seeds import check_prefix, plant
+from vortex_core.suggestions import suggest
+from vortex_core.url import InvalidUrl, Url
+from vortex_idl import keys
+from vortex_idl.core import LinkReport, Lookup, Seed, SeedReport, Suggestion, TypedLink
+from vortex_idl.errors import Refused
+from vortex_idl.jacomytree import JacomyTree, Rereading, RuleSet
+from vortex_idl.model import Address, Change, EntityEdit, Intent, Ownership, Prefix, Rule, Step
+
+CACHED_RULEBOOKS = 8
+
+
+class Curation:
+    """core.thrift says what each call does. They may come from many threads."""
+
+    def __init__(self, tree: JacomyTree) -> None:
+        self._tree = tree
+        self._mutex = threading.Lock()
+        self._locks: WeakValueDictionary[str, SharedLock] = WeakValueDictionary()
+        self._books: dict[str, tuple[RuleSet, Rulebook]] = {}
+
+    @contextmanager
+    def reading(self, corpus: str) -> Iterator[Rulebook]:
+        """The rules, which stay as they are until a table made with them is stored."""
+        with self._lock(corpus).shared():
+            yield self.rulebook(corpus)
+
+    def rulebook(self, corpus: str) -> Rulebook:
+        """The rules at this moment, for work that stores nothing."""
+        # Asked each time: a corpus may have been renamed, restored or deleted since.
+        stored = self._tree.getRules(corpus)
+        with self._mutex:
+            cached = self._books.pop(corpus, None)
+            if cached is None or cached[0] != stored:
+                cached = stored, Rulebook(stored.rules)
+            self._books[corpus] = cached
+            if len(self._books) > CACHED_RULEBOOKS:
+                del self._books[next(iter(self._books))]
+            return cached[1]
+
+    def _lock(self, corpus: str) -> SharedLock:
+        with self._mutex:
+            return self._locks.setdefault(corpus.casefold(), SharedLock())
+
+    # ------------------------------------------------------------ URLs
+
+    def lookup(self, corpus: str, urls: list[str]) -> list[Lookup]:
+        book = self.rulebook(corpus)
+        replies = [Lookup(input=text) for text in urls]
+        valid = []
+        for reply in replies:
+            try:
+                valid.append((reply, book.read(Url.typed(reply.input))))
+            except InvalidUrl as error:
+                reply.error = str(error)
+        owners = self._tree.lookupWebEntities(corpus, [reading.url.key for _, reading in valid])
+        passes = self._tree.getSettings(corpus).stem_passes or 1
+        for (reply, reading), owner in zip(valid, owners, strict=True):
+            _explain(reply, book, reading, owner, passes)
+        return replies
+
+    def readPrefix(self, corpus: str, url: str, page: bool = False) -> Prefix:
+        target = self.rulebook(corpus).read(rules.read_url(url)).url
+        prefix = Prefix(key=target.key, page=page, url=target.href)
+        check_prefix(prefix)
+        return prefix
+
+    def addSeeds(self, corpus: str, seeds: list[Seed], intent: Intent) -> SeedReport:
+        with self.reading(corpus) as book:
+            return plant(self._tree, corpus, book, seeds, intent)
+
+    def addLinks(self, corpus: str, links: list[TypedLink], intent: Intent) -> Change:
+        sources, targets = [link.source for link in links], [link.target for link in links]
+        with self.reading(corpus) as book:
+            table, rows, refused = read_links(book, sources, targets, [k.anchor for k in links])
+            if refused:
+                raise Refused(refused[min(refused)])
+            return self._tree.addURLLinks(corpus, table, rows, intent)
+
+    def importLinks(
+        self, corpus: str, sources: list[str], targets: list[str], anchors: list[str]
+    ) -> LinkReport:
+        with self.reading(corpus) as book:
+            table, rows, refused = read_links(book, sources, targets, anchors)
+            added = self._tree.storeURLLinks(corpus, table, rows) if rows else 0
+        return LinkReport(added=added, refused=refused)
+
+    # ------------------------------------------------------------ Entities
+
+    def createWebEntity(
+        self, corpus: str, prefixes: list[Prefix], name: str, intent: Intent
+    ) -> Change:
+        for prefix in prefixes:
+            check_prefix(prefix)
+        return self._tree.createWebEntity(corpus, prefixes, name, intent)
+
+    def editWebEntities(self, corpus: str, edits: list[EntityEdit], intent: Intent) -> Change:
+        for edit in edits:
+            for prefix in edit.add_prefixes:
+                check_prefix(prefix)
+        return self._tree.editWebEntities(corpus, edits, intent)
+
+    def suggestMerges(self, corpus: str, limit: int = 200) -> list[Suggestion]:
+        if limit < 1:
+            raise Refused(f"The limit must be 1 or more, not {limit}.")
+        return suggest(self._tree, corpus, self.rulebook(corpus), limit)
+
+    # ------------------------------------------------------------ Rules and undo
+
+    def listRules(self, corpus: str) -> list[Rule]:
+        return sorted(self.rulebook(corpus).rules, key=lambda r: (r.shipped, r.key, r.slot))
+
+    def addRule(
+        self, corpus: str, prefix: str, kind: str, arguments: list[str], intent: Intent
+    ) -> Change:
+        rule = rules.read_rule(prefix, kind, arguments)
+        intent = replace(intent, summary=intent.summary or f"Add the rule {rules.spelled(rule)}")
+        return self._change(corpus, lambda book: rule_changes.with_rule(book, rule), intent)
+
+    def removeRule(self, corpus: str, prefix: str, kind: str, intent: Intent) -> Change:
+        place = keys.label(rules.read_place(prefix)) or rules.WHOLE_WEB
+        summary = f"Remove the rule {place} {kind}" if kind else f"Remove the rules on {place}"
+        intent = replace(intent, summary=intent.summary or summary)
+        return self._change(
+            corpus, lambda book: rule_changes.without_rules(book, prefix, kind), intent
+        )
+
+    def _change(
+        self, corpus: str, edit: Callable[[Rulebook], list[Rule]], intent: Intent
+    ) -> Change:
+        tree, lock = self._tree, self._lock(corpus)
+        with lock.shared() if intent.preview else lock.alone():
+            old = self.rulebook(corpus)
+            new = Rulebook(edit(old))
+            rule_changes.check_no_loop(old, new)
+            under = rule_changes.affected(old, new)
+            which = Rereading(under=under)
+            tables = rule_changes.reread(tree, corpus, which, new, old) if under else []
+            rekeyed = rule_changes.rekeyed_prefixes(tree, corpus, old, new)
+            return tree.setRules(corpus, new.stored, tables, rekeyed, intent)
+
+    def undo(self, corpus: str) -> Step:
+        with self._lock(corpus).alone():
+            plan = self._tree.planUndo(corpus)
+            old = self.rulebook(corpus)
+            new = old if plan.rules == old.stored else Rulebook(plan.rules)
+            # JacomyTree cannot know of the rules that follow their prefix to another key.
+            which = plan.rereading
+            which.under += rule_changes.affected(old, new, creation=False)
+            which.recent_under += rule_changes.affected(old, new)
+            tables = rule_changes.reread(self._tree, corpus, which, new)
+            self._tree.undoStep(corpus, plan.step.id, tables)
+        return replace(plan.step, undone=True)
+
+
+def _explain(
+    reply: Lookup, book: Rulebook, reading: Reading, owner: Ownership, passes: int
+) -> None:
+    url = reading.url
+    reply.address = Address(key=url.key, url=url.href, guessed=url.guessed)
+    reply.entity, reply.prefix = owner.entity, owner.prefix
+    reply.alias_of = owner.alias_of.url if owner.alias_of else None
+    reply.proposal = book.propose(url)
+    reply.rule = book.creation_rule(url.key)
+    no_stem = book.no_stem(url.key)
+    shortener = book.redirector(url.key) if book.is_shortener(url.key) else None
+    for rule in (*reading.exceptions, shortener, no_stem):
+        if rule and rule not in reply.exceptions:
+            reply.exceptions.append(rule)
+    floors = [owner.prefix.key] if owner.prefix and keys.owns(owner.prefix, url.key) else []
+    if reply.proposal and owner.page_id is None:
+        floors.append(reply.proposal.prefix.key)  # The entity that it will have once stored.
+    reply.stem = (
+        url.key if no_stem else keys.stem(url.key, passes, max(floors, key=len, default=""))
+    )

@@ -1,0 +1,160 @@
+"""Exceptions: what each kind does to a URL.
+
+Some lead to another address. The others change only the key, and leave the address to fetch as
+the site wrote it. All decide from the key, so that the spellings of one page never part ways.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from urllib.parse import quote, unquote
+
+from vortex_core.patterns import pattern
+from vortex_core.rules import GROUP
+from vortex_core.tokens import path_tokens, spell_name
+from vortex_core.url import InvalidUrl, Url
+from vortex_idl import keys
+from vortex_idl.model import Rule
+
+MOVING_KINDS = ("redirector", "alias", "rewrite")
+
+
+def step(rules: list[Rule], url: Url) -> tuple[Url, Rule] | None:
+    """The first change that one of these rules makes to a key."""
+    for kind, effect in _EFFECTS.items():
+        for rule in rules:
+            if rule.kind == kind:
+                with suppress(InvalidUrl):  # What leads nowhere is left as it is.
+                    changed = effect(rule, url, rules)
+                    if changed.key != url.key:
+                        return changed, rule
+    return None
+
+
+def branch(rule: Rule, url: Url) -> Url:
+    """It comes last: the other kinds know parameters only as `q` tokens."""
+    path, parameters = _split(url.key)
+    names = _names(rule)
+    branches = [f"b:{p[2:]}" for name in names for p in parameters if _name(p) == name]
+    others = [p for p in parameters if _name(p) not in names]
+    return replace(url, key="".join([path, *branches, *others]))
+
+
+def _split(key: str) -> tuple[str, list[str]]:
+    path = keys.without_query(key)
+    return path, [f"{token}|" for token in keys.tokens(key[len(path) :])]
+
+
+def _name(token: str) -> str:
+    return token[2:-1].partition("=")[0]
+
+
+def _names(rule: Rule) -> tuple[str, ...]:
+    return _spelled_names(rule.arguments[0]) if rule.arguments else ()
+
+
+@lru_cache(maxsize=1024)
+def _spelled_names(names: str) -> tuple[str, ...]:
+    return tuple(spell_name(quote(name, safe="%+")) for name in names.split(","))
+
+
+def _redirector(rule: Rule, url: Url, rules: list[Rule]) -> Url:
+    for name in _names(rule):
+        for token in _split(url.key)[1]:
+            if _name(token) == name:
+                # Bytes that are not UTF-8 go on as escapes.
+                value = unquote(token[len(name) + 3 : -1], errors="surrogateescape")
+                value = quote(value, safe=_ASCII, errors="surrogateescape")
+                with suppress(InvalidUrl):
+                    if value.startswith("/"):
+                        return Url.parse(value, url.href)
+                    return Url.typed(value) if value.startswith("www.") else Url.parse(value)
+    return url
+
+
+def _alias(rule: Rule, url: Url, rules: list[Rule]) -> Url:
+    target = Url.typed(rule.arguments[0])
+    key = target.key + url.key[len(rule.key) :]
+    there_already = target.key.startswith(rule.key) and url.key.startswith(target.key)
+    # A subdomain has no place under a path.
+    if there_already or not keys.is_key(key):
+        return url
+    scheme = (url if target.guessed else target).href.partition(":")[0]
+    site = keys.site(key)
+    host = (
+        target.site.origin.partition("://")[2] if site == target.site.key else keys.bare_url(site)
+    )
+    if key[len(site) :] == url.key[len(url.site.key) :]:
+        tail = url.tail
+    else:
+        path, mark, query = keys.bare_url(key).partition("/")[2].partition("?")
+        slash = "/" if path and url.tail.partition("?")[0].endswith("/") else ""
+        tail = f"/{path}{slash}{mark}{query}"
+    return replace(Url.parse(f"{scheme}://{host}{tail}"), guessed=url.guessed)
+
+
+def _rewrite(rule: Rule, url: Url, rules: list[Rule]) -> Url:
+    regex, replacement = rule.arguments
+    address = keys.url(url.key)
+    rewritten = pattern(regex).sub(
+        lambda match: GROUP.sub(lambda group: match[int(group[1])] or "", replacement), address
+    )
+    if rewritten == address:
+        return url
+    target = Url.typed(rewritten)
+    if target.site.key == url.site.key:
+        target = Url.parse(url.site.origin + target.tail)
+    elif "://" not in replacement:
+        target = Url.parse(f"{url.href.partition(':')[0]}:{target.href.partition(':')[2]}")
+    return replace(target, guessed=url.guessed)
+
+
+def _ignore_case(rule: Rule, url: Url, rules: list[Rule]) -> Url:
+    start = max(len(rule.key), len(url.site.key))
+    path = keys.without_query(url.key)
+    below = path[start:]
+    if below.islower() and "%" not in below:
+        return url
+    tokens = keys.tokens(below)
+    count = int(rule.arguments[0]) if rule.arguments else len(tokens)
+    lowered = "".join(_lowered(token[2:]) for token in tokens[:count])
+    rest = start + sum(len(token) + 1 for token in tokens[:count])
+    return replace(url, key=url.key[:start] + lowered + url.key[rest:])
+
+
+def _lowered(segment: str) -> str:
+    text = unquote(segment, errors="surrogateescape").lower()
+    return path_tokens("/" + quote(text, safe="", errors="surrogateescape")) or "p:|"
+
+
+def _drop_params(rule: Rule, url: Url, rules: list[Rule]) -> Url:
+    path, parameters = _split(url.key)
+    return replace(url, key=path + "".join(p for p in parameters if _name(p) not in _names(rule)))
+
+
+def _keep_params(rule: Rule, url: Url, rules: list[Rule]) -> Url:
+    path, parameters = _split(url.key)
+    branches = [name for other in rules if other.kind == "branch-param" for name in _names(other)]
+    kept = {*_names(rule), *branches}
+    return replace(url, key=path + "".join(p for p in parameters if _name(p) in kept))
+
+
+def _only_param(rule: Rule, url: Url, rules: list[Rule]) -> Url:
+    kept = "".join(p for p in _split(url.key)[1] if _name(p) in _names(rule))
+    path = max(keys.without_query(rule.key), url.site.key, key=len)
+    return replace(url, key=path + kept) if kept else url
+
+
+_ASCII = "".join(map(chr, range(32, 127)))
+
+# In the order in which they are tried.
+_EFFECTS: dict[str, Callable[[Rule, Url, list[Rule]], Url]] = {
+    "redirector": _redirector,
+    "alias": _alias,
+    "rewrite": _rewrite,
+    "ignore-case": _ignore_case,
+    "only-param": _only_param,
+    "keep-params": _keep_params,
+    "drop-params": _drop_params,
+}

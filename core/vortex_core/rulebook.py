@@ -1,0 +1,185 @@
+"""The rules in force in a corpus, and how they read a URL."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from vortex_core import creation_rules, exceptions
+from vortex_core.rules import CREATION, WHOLE_WEB, shipped_rules
+from vortex_core.url import InvalidUrl, Url
+from vortex_idl import keys
+from vortex_idl.model import Proposal, Rule
+
+MAX_STEPS = 20
+CACHED = 50_000
+
+_DEFAULT = Rule(key="", kind="domain", prefix=WHOLE_WEB, slot=CREATION, shipped=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    url: Url
+    """With the exceptions applied."""
+    exceptions: tuple[Rule, ...] = ()
+    endless: bool = False
+    """The exceptions never settle on a key, so the URL is left as it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class SitePlan:
+    """What can be said of all the URLs of a site at once. Most sites have no rule of their own."""
+
+    excepted: bool
+    uniform: bool
+    proposal: Proposal | None
+
+
+class Rulebook:
+    """The shipped rules under a corpus's own. It never changes, and threads may share it."""
+
+    def __init__(self, rules: Iterable[Rule] = ()) -> None:
+        self.stored = list(rules)
+        slots = {(rule.key, rule.slot): rule for rule in (*shipped_rules(), *self.stored)}
+        self.rules = [rule for rule in slots.values() if not rule.disabled]
+        self._index(self.rules)
+        # A rule follows its prefix to the key that exceptions give it, unless one is set there.
+        for rule in self.stored:
+            if not rule.disabled and rule.kind not in (*exceptions.MOVING_KINDS, "no-stem"):
+                key = self.rekeyed(rule.key)
+                if slots.get((key, rule.slot), _DEFAULT).shipped:
+                    slots[key, rule.slot] = replace(rule, key=key)
+        self._slots = {place: rule for place, rule in slots.items() if not rule.disabled}
+        self._index(self._slots.values())
+        self.shorteners = [
+            rule.key for rule in self.rules if rule.kind == "redirector" and not rule.arguments
+        ]
+        self._plans: dict[str, SitePlan] = {}
+        self._proposals: dict[tuple[str, str, str], Proposal | None] = {}
+
+    def _index(self, rules: Iterable[Rule]) -> None:
+        self._creation: dict[str, Rule] = {}
+        self._exceptions: dict[str, list[Rule]] = {}
+        self._no_stem: dict[str, Rule] = {}
+        # Sites with a rule on one of their paths.
+        self._excepted_sites: set[str] = set()
+        self._divided_sites: set[str] = set()
+        for rule in rules:
+            site = keys.site(rule.key)
+            if rule.kind == "no-stem":
+                self._no_stem[rule.key] = rule
+                continue
+            if rule.slot == CREATION:
+                self._creation[rule.key] = rule
+            else:
+                self._exceptions.setdefault(rule.key, []).append(rule)
+                self._excepted_sites.add(site)
+            if site != rule.key and (rule.slot == CREATION or rule.kind == "redirector"):
+                self._divided_sites.add(site)
+        self._longest = max(map(len, [*self._creation, *self._exceptions, *self._no_stem, ""]))
+
+    def _places(self, key: str) -> Iterator[str]:
+        """The ancestors of a key that could hold a rule, longest first."""
+        return keys.ancestors(key[: key.rfind("|", 0, self._longest) + 1])
+
+    def differences(self, other: "Rulebook") -> list[Rule]:
+        """The rules that only one of the two has."""
+        return [
+            rule
+            for one, two in ((self, other), (other, self))
+            for place, rule in one._slots.items()
+            if two._slots.get(place) != rule
+        ]
+
+    # ------------------------------------------------------------ Exceptions
+
+    def _exceptions_on(self, key: str) -> list[Rule]:
+        """In each slot, that of the longest prefix; but dropped parameters add up."""
+        found: dict[str, Rule] = {}
+        for place in self._places(key):
+            for rule in self._exceptions.get(place, ()):
+                found.setdefault(place if rule.kind == "drop-params" else rule.slot, rule)
+        return list(found.values())
+
+    def read(self, url: Url) -> Reading:
+        current, applied = url, []
+        for _ in range(MAX_STEPS):
+            rules = self._exceptions_on(current.key)
+            if not (change := exceptions.step(rules, current)):
+                break
+            current = change[0]
+            applied.append(change[1])
+        else:
+            return Reading(url, endless=True)
+        for rule in rules:
+            if rule.kind == "branch-param":
+                before, current = current, exceptions.branch(rule, current)
+                if current.key != before.key:
+                    applied.append(rule)
+        return Reading(current, tuple(applied))
+
+    def rekeyed(self, key: str, address: str = "") -> str:
+        """The key that exceptions give a prefix. A redirector is no other name for its target."""
+        with suppress(InvalidUrl):
+            reading = self.read(Url.parse(address or keys.url(key)))
+            if all(rule.kind != "redirector" for rule in reading.exceptions):
+                return reading.url.key
+        return key
+
+    def no_stem(self, key: str) -> Rule | None:
+        return next((self._no_stem[p] for p in self._places(key) if p in self._no_stem), None)
+
+    def redirector(self, key: str) -> Rule | None:
+        for rule in self._exceptions_on(key):
+            # A shortener's home page is a page like any other.
+            if rule.kind == "redirector" and key != keys.site(key):
+                return rule
+        return None
+
+    def is_redirector(self, key: str) -> bool:
+        return self.redirector(key) is not None
+
+    def is_shortener(self, key: str) -> bool:
+        """Only a fetch tells where it leads."""
+        rule = self.redirector(key)
+        return rule is not None and not rule.arguments
+
+    # ------------------------------------------------------------ Creation rules
+
+    def creation_rule(self, key: str) -> Rule:
+        return next((self._creation[p] for p in self._places(key) if p in self._creation), _DEFAULT)
+
+    def propose(self, url: Url) -> Proposal | None:
+        """The entity for a URL whose exceptions are applied. A short link is nobody's page."""
+        plan = self.plan(url)
+        if plan.uniform:
+            return plan.proposal
+        return None if plan.excepted and self.is_shortener(url.key) else self._propose(url)
+
+    def _propose(self, url: Url) -> Proposal | None:
+        rule = self.creation_rule(url.key)
+        key = creation_rules.boundary(rule, url)
+        name = url.site.origin, rule.key, key
+        try:
+            return self._proposals[name]
+        except KeyError:
+            if len(self._proposals) >= CACHED:
+                self._proposals = {}
+            found = self._proposals[name] = creation_rules.proposal(rule, url, key)
+            return found
+
+    def plan(self, url: Url) -> SitePlan:
+        if plan := self._plans.get(url.site.origin):
+            return plan
+        site = url.site.key
+        above = self._exceptions_on(site)
+        uniform = (
+            site not in self._divided_sites
+            and creation_rules.reads_host_only(self.creation_rule(site))
+            and all(rule.kind != "redirector" for rule in above)
+        )
+        excepted = bool(above) or site in self._excepted_sites
+        plan = SitePlan(excepted, uniform, self._propose(url) if uniform else None)
+        if len(self._plans) >= CACHED:
+            self._plans = {}
+        self._plans[url.site.origin] = plan
+        return plan

@@ -1,0 +1,147 @@
+"""What a rule is: its kinds, its arguments, and the rules that come with Vortex."""
+
+import re
+import tomllib
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+
+from vortex_core.patterns import pattern
+from vortex_core.suffixes import is_public_suffix
+from vortex_core.url import InvalidUrl, Url, shown
+from vortex_idl import keys
+from vortex_idl.errors import Refused
+from vortex_idl.model import Rule
+
+WHOLE_WEB = "*"
+CREATION = "creation"
+MAX_ARGUMENT = 1000
+
+# Each kind as it is typed. An argument in brackets may be left out.
+CREATION_KINDS = {
+    "domain": "",
+    "subdomain": "",
+    "subdomain-N": "",
+    "path-N": "",
+    "prefix+N": "",
+    "page": "",
+    "regex": "REGEX",
+    "none": "",
+}
+EXCEPTION_KINDS = {
+    "no-stem": "",
+    "branch-param": "NAMES",
+    "keep-params": "[NAMES]",
+    "drop-params": "NAMES",
+    "only-param": "NAMES",
+    "ignore-case": "[SEGMENTS]",
+    "alias": "PREFIX",
+    "redirector": "[NAMES]",
+    "rewrite": "REGEX REPLACEMENT",
+}
+_KINDS = CREATION_KINDS | EXCEPTION_KINDS
+_NUMBERED = re.compile(r"(subdomain-|path-|prefix\+)([0-9]{1,2})")
+GROUP = re.compile(r"[\\$]([0-9])")
+
+
+def family(kind: str) -> tuple[str, int]:
+    """`path-2` is (`path-N`, 2)."""
+    match = _NUMBERED.fullmatch(kind)
+    return (match[1] + "N", int(match[2])) if match else (kind, 0)
+
+
+def spelled(rule: Rule) -> str:
+    return " ".join([rule.prefix or WHOLE_WEB, rule.kind, *rule.arguments])
+
+
+def read_url(text: str) -> Url:
+    try:
+        return Url.typed(text)
+    except InvalidUrl as error:
+        raise Refused(f"{shown(text)} is not a valid URL: {error}.") from None
+
+
+def read_place(prefix: str) -> str:
+    """The plain key that a rule is attached to."""
+    return "" if prefix.strip() == WHOLE_WEB else read_url(prefix).key
+
+
+def placed(rule: Rule, key: str) -> Rule:
+    return replace(rule, key=key, prefix=keys.label(key) or WHOLE_WEB)
+
+
+def read_kind(kind: str) -> str:
+    kind = kind.strip().lower().replace("_", "-")
+    if family(kind)[0] not in _KINDS:
+        raise Refused(
+            f"{shown(kind)} is no kind of rule. Creation rules: {', '.join(CREATION_KINDS)}, "
+            f"with a number for N. Exceptions: {', '.join(EXCEPTION_KINDS)}."
+        )
+    return kind
+
+
+def read_rule(prefix: str, kind: str, arguments: list[str]) -> Rule:
+    """A rule as a user gives it, checked."""
+    key, kind = read_place(prefix), read_kind(kind)
+    usage = _KINDS[family(kind)[0]]
+    if sum(map(len, arguments)) > MAX_ARGUMENT:
+        raise Refused(f"A rule's arguments hold {MAX_ARGUMENT:,} characters at most.")
+    if "NAMES" in usage:
+        names = ",".join(dict.fromkeys(" ".join(arguments).replace(",", " ").split()))
+        arguments = [names] if names else []
+    wanted = len(usage.split())
+    if not wanted - usage.count("[") <= len(arguments) <= wanted:
+        form = f"is written: PREFIX {kind} {usage}" if usage else "takes no argument"
+        raise Refused(f"The rule {kind} {form}.")
+    rule = placed(Rule(key=key, kind=kind, arguments=arguments), key)
+    _check(rule)
+    rule.slot = _slot(rule)
+    return rule
+
+
+def _slot(rule: Rule) -> str:
+    if rule.kind not in EXCEPTION_KINDS:
+        return CREATION
+    if rule.kind == "rewrite":
+        return f"rewrite {rule.arguments[0]}"
+    return "keep-params" if rule.kind == "only-param" else rule.kind
+
+
+def _check(rule: Rule) -> None:
+    match rule.kind, rule.arguments:
+        case "regex", [regex]:
+            pattern(regex)
+        case "rewrite", [regex, replacement]:
+            groups = pattern(regex).groups
+            for number in GROUP.findall(replacement):
+                if int(number) > groups:
+                    raise Refused(
+                        f"The replacement uses group {number}, which {shown(regex)} lacks. "
+                        "Put the part to keep in parentheses."
+                    )
+        case "ignore-case", [count] if not re.fullmatch("[1-9][0-9]?", count):
+            raise Refused(
+                f"ignore-case takes a number of path segments, not {shown(count)}. "
+                "Leave it out for the whole path."
+            )
+        case "alias", [target]:
+            other = read_url(target).key
+            if is_public_suffix(rule.key) or is_public_suffix(other):
+                raise Refused("An alias joins two sites or paths, not * or a public suffix.")
+            if other == rule.key:
+                raise Refused(f"{rule.prefix} and {shown(target)} have the same key already.")
+        case "redirector", [] if not rule.key:
+            raise Refused("The whole web cannot be a shortener. Name the shortener's host.")
+
+
+@cache
+def shipped_rules() -> tuple[Rule, ...]:
+    sections = tomllib.loads(files(__package__).joinpath("shipped_rules.toml").read_text("utf-8"))
+    rules = []
+    for section, entries in sections.items():
+        for text, prefixes in entries.items():
+            kind, *arguments = text.split()
+            for prefix in prefixes:
+                rule = read_rule(section + prefix if prefix[0] == "/" else prefix, kind, arguments)
+                rules.append(replace(rule, shipped=True))
+    return tuple(rules)

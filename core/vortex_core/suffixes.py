@@ -1,0 +1,44 @@
+"""Registrable domains, by the Public Suffix List with its private section."""
+
+from functools import cache, lru_cache
+
+from publicsuffixlist import PublicSuffixList
+
+from vortex_idl import keys
+
+
+@cache
+def _suffixes() -> PublicSuffixList:
+    return PublicSuffixList()
+
+
+def is_machine(host: str) -> bool:
+    """An IP address or `localhost`. A name never ends in a number: WHATWG reads that as IPv4."""
+    return host == "localhost" or host.startswith("[") or host.rpartition(".")[2].isdigit()
+
+
+@lru_cache(maxsize=1 << 16)
+def registrable(host: str) -> str | None:
+    """None for a public suffix. The list would split an IP address, so that comes first."""
+    domain: str | None = host if is_machine(host) else _suffixes().privatesuffix(host)
+    return domain
+
+
+def domain_of(host: str) -> str:
+    """The registrable domain; the host itself for an IP address, `localhost` or a public suffix."""
+    return registrable(host) or host
+
+
+def host_key(host: str) -> str:
+    labels = [host] if is_machine(host) else reversed(host.split("."))
+    return "h:" + "|h:".join(labels) + "|"
+
+
+def host_of(key: str) -> str:
+    return ".".join(token[2:] for token in reversed(keys.tokens(keys.site(key))) if token[0] == "h")
+
+
+def is_public_suffix(key: str) -> bool:
+    """The key holds every site under a suffix. `gov.uk/visas` does not: it is one site's path."""
+    host = host_of(key)
+    return not key or (key == host_key(host) and registrable(host) is None)

@@ -1,0 +1,140 @@
+"""Pairs of entities that may be one actor, each with its reason. The user decides."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import chain
+
+from vortex_core.creation_rules import reads_host_only
+from vortex_core.rulebook import Rulebook
+from vortex_core.suffixes import host_key, host_of, is_machine, registrable
+from vortex_idl import keys
+from vortex_idl.core import Suggestion
+from vortex_idl.jacomytree import JacomyTree, Redirect
+from vortex_idl.model import ROOT, Entity, EntityFilter, EntityRef, GraphQuery
+
+MOBILE_LABELS = {"m", "mobile", "mobi", "touch", "wap", "amp"}
+# The share of an account's incoming links that one site must give.
+MAIN_SHARE = 2 / 3
+# A merge keeps the status of `into`, so the entity that the user thinks more of takes that part.
+_STATUS_ORDER = ["IN", "UNDECIDED", "DISCOVERED"]
+
+Pair = tuple[Entity, Entity, str, str]
+"""An entity, the one to merge it into, the kind and the reason."""
+
+
+def suggest(tree: JacomyTree, corpus: str, book: Rulebook, limit: int) -> list[Suggestion]:
+    entities: dict[int, Entity] = {}
+    citers: dict[int, Counter[int]] = {}
+    query = GraphQuery(filter=EntityFilter(statuses=_STATUS_ORDER), exact_ranks=False)
+    while True:
+        part = tree.getWEGraph(corpus, query)
+        entities.update((entity.id, entity) for entity in part.entities if entity.id != ROOT)
+        citers.update((e.id, Counter()) for e in part.entities if _is_account(book, e))
+        for source, target, weight in zip(part.sources, part.targets, part.weights, strict=True):
+            if target in citers:
+                citers[target][source] = weight
+        if part.cursor is None:
+            break
+        query.cursor = part.cursor
+    pairs: dict[frozenset[int], Pair] = {}
+    for entity, into, kind, reason in chain(
+        _redirects(entities, tree.listRedirects(corpus)),
+        _mobile_hosts(entities),
+        _other_suffixes(entities),
+        _accounts(entities, citers),
+    ):
+        if _standing(entity) < _standing(into):
+            entity, into = into, entity
+        if entity is not into:
+            pairs.setdefault(frozenset((entity.id, into.id)), (entity, into, kind, reason))
+    best = heapq.nsmallest(limit, pairs.values(), key=_rank)
+    return [
+        Suggestion(entity=_ref(entity), into=_ref(into), kind=kind, reason=reason)
+        for entity, into, kind, reason in best
+    ]
+
+
+def _standing(entity: Entity) -> int:
+    return _STATUS_ORDER.index(entity.status)
+
+
+def _rank(pair: Pair) -> tuple[int, int, int, int]:
+    entity, into, *_ = pair
+    return -entity.cited - into.cited, _standing(into), into.id, entity.id
+
+
+def _ref(entity: Entity) -> EntityRef:
+    return EntityRef(id=entity.id, name=entity.name, status=entity.status)
+
+
+def _redirects(entities: dict[int, Entity], redirects: list[Redirect]) -> Iterator[Pair]:
+    for redirect in redirects:
+        if redirect.source in entities and redirect.target in entities:
+            reason = f"{redirect.source_url} redirects to {redirect.target_url}."
+            yield entities[redirect.source], entities[redirect.target], "redirect", reason
+
+
+def _mobile_hosts(entities: dict[int, Entity]) -> Iterator[Pair]:
+    owners = {prefix.key: entity for entity in entities.values() for prefix in entity.prefixes}
+    for key, entity in owners.items():
+        for label in MOBILE_LABELS:
+            before, found, after = key.partition(f"|h:{label}|")
+            into = owners.get(plain := f"{before}|{after}") if found else None
+            if into and registrable(host_of(key)) == registrable(host_of(plain)):
+                reason = f"{keys.label(key)} is the mobile host of {keys.label(plain)}."
+                yield entity, into, "mobile", reason
+
+
+def _domains(entity: Entity) -> Iterator[str]:
+    """The whole registrable domains that it owns."""
+    for prefix in entity.prefixes:
+        host = host_of(prefix.key)
+        if host_key(host) == prefix.key and not is_machine(host) and registrable(host) == host:
+            yield host
+
+
+def _other_suffixes(entities: dict[int, Entity]) -> Iterator[Pair]:
+    namesakes: defaultdict[str, list[tuple[Entity, str]]] = defaultdict(list)
+    for entity in entities.values():
+        for domain in _domains(entity):
+            namesakes[domain.partition(".")[0]].append((entity, domain))
+    namesakes.pop("www", None)
+    for group in namesakes.values():
+        # Each is paired with the foremost, so a large group gives few pairs.
+        into, main = min(group, key=lambda one: (_standing(one[0]), -one[0].cited, one[0].id))
+        for entity, domain in group:
+            if entity is not into:
+                names = f"{keys.label(host_key(domain))} and {keys.label(host_key(main))}"
+                yield entity, into, "suffix", f"{names} are the same name under two suffixes."
+
+
+def _is_account(book: Rulebook, entity: Entity) -> bool:
+    """All its prefixes are paths on sites that a rule divides by path."""
+    return bool(entity.prefixes) and all(
+        "|p:" in prefix.key
+        and (rule := book.creation_rule(prefix.key)).key
+        and not reads_host_only(rule)
+        for prefix in entity.prefixes
+    )
+
+
+def _accounts(entities: dict[int, Entity], citers: dict[int, Counter[int]]) -> Iterator[Pair]:
+    for id, weights in citers.items():
+        for source, weight in weights.most_common(1):
+            if source in citers or source not in entities or weight < MAIN_SHARE * weights.total():
+                continue
+            account, site = entities[id], entities[source]
+            # One link alone is most often a mere citation.
+            if weight > 1 or _alike(account, site):
+                share = f"{weight:,} of the {weights.total():,} links" if weight > 1 else "the link"
+                yield account, site, "account", f"{site.name} gives {share} to {account.name}."
+
+
+def _alike(account: Entity, site: Entity) -> bool:
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text.lower()))
+
+    handle = letters(keys.tokens(account.prefixes[0].key)[-1][2:])
+    names = [letters(host_of(prefix.key).partition(".")[0]) for prefix in site.prefixes]
+    return any(min(len(n), len(handle)) > 2 and (n in handle or handle in n) for n in names)

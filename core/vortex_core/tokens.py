@@ -1,0 +1,62 @@
+"""A path and a query as key tokens: one spelling for each escape, and no tracking or session."""
+
+import re
+from string import ascii_letters, digits
+
+_PLAIN = ascii_letters + digits + "-._~!$'()*,;:@[]"
+_ESCAPE = "%[0-9A-Fa-f]{2}"
+
+_TRACKING = re.compile(
+    r"""(?: (?:utm|mtm|hsa|itm)_[^=]* | pk_(?:campaign|kwd|keyword|source|medium|content|cid|vid)
+      | at_(?:campaign|medium|creation|platform|variant|custom\d) | xtor | xtref
+      | fbclid | gclid | gclsrc | gad_source | gad_campaignid | dclid | gbraid | wbraid | srsltid
+      | msclkid | yclid | ysclid | twclid | ttclid | li_fat_id | igshid | igsh | mibextid
+      | mc_cid | mc_eid | mkt_tok | vero_id | oly_anon_id | oly_enc_id | _openstat
+      | _ga | _gl | _hsenc | _hsmi | __hstc | __hssc | __hsfp | hsctatracking | wt\.mc_id
+      | ref_src | __twitter_impression
+      | phpsessid | jsessionid | aspsessionid[a-z]* | cfid | cftoken | oscsid | zenid
+    ) (?:=|$)
+    # These names also number stories and conference sessions, so the value must look random.
+    | (?:sid|sessid|session_?id)=(?=.*\d)[a-z0-9_-]{20,}$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PATH_SESSION = re.compile(
+    r";(?:jsessionid|phpsessid)=[^/;]*|/\((?:[a-z]\([a-z0-9]{24}\))+\)(?=/|$)", re.IGNORECASE
+)
+
+
+class _Spelling:
+    """Characters in `plain` stand bare, those in `meaningful` as written, all others escaped."""
+
+    def __init__(self, plain: str, meaningful: str) -> None:
+        self._plain = plain
+        self._odd = re.compile(f"{_ESCAPE}|[^{re.escape(plain + meaningful)}]")
+
+    def __call__(self, text: str) -> str:
+        return self._odd.sub(self._respell, text)
+
+    def _respell(self, match: re.Match[str]) -> str:
+        found = match[0]
+        code = int(found[1:], 16) if len(found) == 3 else ord(found)
+        return chr(code) if chr(code) in self._plain else f"%{code:02X}"
+
+
+_path = _Spelling(_PLAIN + "&=+", "/")
+_value = _Spelling(_PLAIN + "/?=", "+")
+spell_name = _Spelling(_PLAIN + "/?", "+")
+_is_plain_query = re.compile(r"[\w.~=&+,:/-]*", re.ASCII).fullmatch
+
+
+def path_tokens(path: str) -> str:
+    """`path` is ASCII, as a parser serialises it."""
+    path = _PATH_SESSION.sub("", _path(path)).rstrip("/")
+    return path.replace("/", "|p:")[1:] + "|" if path else ""
+
+
+def query_tokens(query: str) -> str:
+    parameters = query.split("&")
+    if not _is_plain_query(query):
+        parts = (parameter.partition("=") for parameter in parameters)
+        parameters = [spell_name(name) + equals + _value(value) for name, equals, value in parts]
+    kept = sorted([p for p in parameters if p and not _TRACKING.match(p)])
+    return "q:" + "|q:".join(kept) + "|" if kept else ""

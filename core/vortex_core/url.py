@@ -1,0 +1,153 @@
+"""URLs: parsed by the WHATWG rules, and tokenised into keys. docs/urls.md has the equivalences."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+import ada_url
+
+from vortex_core.suffixes import domain_of, host_key, is_machine, registrable
+from vortex_core.tokens import path_tokens, query_tokens
+
+__all__ = ["MAX_LENGTH", "InvalidUrl", "Site", "Url", "domain_of", "shown"]
+
+MAX_LENGTH = 8192
+MAX_HOST_LENGTH = 253
+
+# Most URLs are already as a parser would write them, and their paths as a key would.
+_PLAIN = re.compile(
+    r"(https?://[a-z0-9.:-]++)((?:/(?!\.)[\w.~,:@=+!-]*+)++)(?:\?([\w.~,:@=+!&%/;-]*+))?", re.ASCII
+).fullmatch
+_SERIALISED = re.compile(r"(https?://)(?:[^/@]*@)?([^/]*)([^?]*)\??(.*)").fullmatch
+_HOST_NAME = re.compile(r"[a-z0-9_-]+(?:\.[a-z0-9_-]+)*").fullmatch
+# In `example.org:8080`, what looks like a scheme is a host.
+_SCHEME = re.compile(r"[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$))|[a-z][a-z0-9+.-]*://", re.I).match
+_SEVERAL = re.compile(r"[\t\r\n]|\s(?:https?://|www\.)", re.I).search
+_BLANKS = " \t\r\n\f\v\u00a0\u202f\u3000\u200b\u200e\u200f\ufeff"
+_WRAPPERS = {"<>", '""', "''", "“”", "«»"}
+
+
+class InvalidUrl(ValueError):
+    """The message is the reason."""
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    origin: str
+    """The scheme, host and port as they were written: `http://www.example.org:8080`."""
+    host: str
+    key: str
+
+
+@dataclass(slots=True)
+class Url:
+    href: str
+    """The address to fetch: as the site wrote it, less its fragment."""
+    key: str
+    site: Site
+    guessed: bool = False
+    """It was typed with no scheme."""
+
+    @property
+    def host(self) -> str:
+        """The host name, less `www.`."""
+        return self.site.host
+
+    @property
+    def tail(self) -> str:
+        """The path and query of `href`."""
+        return self.href[self.href.index("/", len("https://")) :]
+
+    @staticmethod
+    def parse(text: str, base: str | None = None) -> "Url":
+        """A URL as the web gives it: absolute, or relative to `base`."""
+        return _plain(text) or _parsed(text, base)
+
+    @staticmethod
+    def typed(text: str) -> "Url":
+        """A URL as people type or paste it. With no scheme, https is guessed."""
+        if url := _plain(text):
+            return url
+        text = text.strip(_BLANKS)
+        if text[:1] + text[-1:] in _WRAPPERS:
+            text = text[1:-1].strip(_BLANKS)
+        if not text:
+            raise InvalidUrl("it is empty")
+        if _SEVERAL(text):
+            raise InvalidUrl("it holds several addresses or lines; give one at a time")
+        return _parsed(text, None) if _SCHEME(text) else _guessed(text.removeprefix("//"))
+
+
+def shown(text: str) -> str:
+    """Any input, fit for a message of one line."""
+    text = "".join(c if c.isprintable() else " " for c in text[:121])
+    return f'"{text}"' if len(text) <= 120 else f'"{text[:119]}…"'
+
+
+def _plain(text: str) -> Url | None:
+    if len(text) > MAX_LENGTH or not (match := _PLAIN(text)):
+        return None
+    origin, path, query = match.groups()
+    site = _site(origin)
+    if site.origin != origin:
+        return None
+    path = path.rstrip("/")
+    key = f"{site.key}{path.replace('/', '|p:')[1:]}|" if path else site.key
+    return Url(text, key + query_tokens(query) if query else key, site)
+
+
+def _parsed(text: str, base: str | None) -> Url:
+    href = _serialised(text.partition("#")[0] + "#" if "#" in text else text, base)
+    href = href.partition("#")[0]
+    if len(href) > MAX_LENGTH:
+        raise InvalidUrl(f"it is longer than {MAX_LENGTH:,} characters")
+    if not (match := _SERIALISED(href)):
+        raise InvalidUrl(f"only http and https are accepted, not {href.partition(':')[0][:40]}:")
+    scheme, authority, path, query = match.groups()
+    site = _site(scheme + authority)
+    return Url(href, site.key + path_tokens(path) + query_tokens(query), site)
+
+
+def _guessed(text: str) -> Url:
+    authority = re.split(r"[/\\?#]", text, maxsplit=1)[0]
+    if not authority:
+        raise InvalidUrl("it has no host")
+    if "@" in authority:
+        raise InvalidUrl("it looks like an e-mail address")
+    if " " in authority:
+        raise InvalidUrl("it is not a web address")
+    url = Url.parse(("http://" if authority.endswith(":80") else "https://") + text)
+    # To a browser, 3.14 and 2024 are IPv4 addresses. In a list of sites, they are numbers.
+    if url.host[-1].isdigit() and is_machine(url.host) and not authority.startswith(url.host):
+        raise InvalidUrl("it is a number, not a web address")
+    url.guessed = True
+    return url
+
+
+def _serialised(text: str, base: str | None = None) -> str:
+    if len(text) > 2 * MAX_LENGTH:
+        raise InvalidUrl(f"it is longer than {MAX_LENGTH:,} characters")
+    try:
+        return ada_url.normalize_url(text) if base is None else ada_url.join_url(base, text)
+    except ValueError:
+        if base is None and not _SCHEME(text.strip()):
+            raise InvalidUrl("it does not start with http:// or https://") from None
+        raise InvalidUrl("its host or port is missing or malformed") from None
+
+
+@lru_cache(maxsize=1 << 16)
+def _site(origin: str) -> Site:
+    origin = _serialised(origin).removesuffix("/")
+    host, colon, port = origin.partition("://")[2].rpartition(":")
+    if not colon or port.endswith("]"):
+        host, port = host + colon + port, ""
+    host = host.removesuffix(".")
+    if not host.startswith("["):
+        if len(host) > MAX_HOST_LENGTH or not _HOST_NAME(host):
+            raise InvalidUrl(f"{shown(host)} cannot be a host name")
+        if "." not in host and host != "localhost":
+            raise InvalidUrl(f"the host {shown(host)} has no dot")
+    while host.startswith("www.") and registrable(host[4:]):
+        host = host[4:]
+    # The scheme is not in the key, so neither scheme's default port is.
+    return Site(origin, host, host_key(host) + ("" if port in ("", "80", "443") else f"t:{port}|"))
