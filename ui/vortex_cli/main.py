@@ -16,7 +16,27 @@ from vortex_idl.wire import VortexError
 # Each is a function, or a typer.Typer of subcommands, in a module of this package. Only the one
 # that runs is imported. All of them gain --data and --corpus: see `options.open_corpus`.
 COMMANDS = {
+    "serve": "serving:serve",
+    "demo": "serving:demo",
+    "add": "seeds:add",
+    "crawl": "crawling:crawl",
+    "pause": "crawling:pause",
+    "resume": "crawling:resume",
+    "cancel": "crawling:cancel",
+    "iterations": "verdicts:iterations",
     "status": "overview:status",
+    "lookup": "lookup:lookup",
+    "entity": "entities:app",
+    "rule": "rules:app",
+    "tag": "tags:tag",
+    "category": "tags:category",
+    "link": "links:link",
+    "entity-link": "links:entity_link",
+    "history": "overview:history",
+    "undo": "overview:undo",
+    "settings": "settings:settings",
+    "check": "overview:check",
+    "corpus": "corpora:app",
 }
 
 

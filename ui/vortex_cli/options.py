@@ -1,5 +1,6 @@
 """The options that commands share, and the corpus that --data and --corpus name."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -62,9 +63,32 @@ def open_corpus() -> Corpus:
     return Corpus(chosen_corpus(), data_folder())
 
 
+def typed_url(argument: str) -> str:
+    """Bytes that the shell passed, and that are not text, become the escapes that mean them."""
+    return re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", argument)
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Preview = Annotated[bool, typer.Option("--preview", help="Say what would change, and stop.")]
-Limit = Annotated[int, typer.Option(min=0, metavar="N", help="The most to print; 0 for all.")]
+Limit = Annotated[
+    int | None,
+    typer.Option(
+        min=0, metavar="N", help="At most; 0 for all. Default: 100 on a terminal, or all."
+    ),
+]
+Urls = Annotated[
+    list[str] | None, typer.Argument(metavar="URL", help="The scheme may be left out.")
+]
+File = Annotated[
+    Path | None,
+    typer.Option(
+        "--file",
+        "-f",
+        metavar="FILE",
+        readable=False,
+        help="A list, a table, bookmarks or a sitemap; - for standard input.",
+    ),
+]
 Entity = Annotated[str, typer.Argument(metavar="ENTITY", help="An id, or any URL in the entity.")]
 Statuses = Annotated[
     list[str] | None,

@@ -4,12 +4,15 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
-from vortex_idl.model import Change, Entity, EntityRef
+from vortex_client import Change, Entity, EntityRef, Listing, Prefix, Rule
+from vortex_idl import keys
+
+T = TypeVar("T")
 
 # Controls, line separators, the overrides that reorder text, and undecodable bytes.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -17,6 +20,7 @@ _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 # A table takes its widths from its first rows, so that a long one can stream.
 MEASURED_ROWS = 500
 WIDEST_COLUMN = 60
+TERMINAL_ROWS = 100
 SHOWN_MOVES = 10
 
 
@@ -51,6 +55,14 @@ def named(entity: Entity | EntityRef) -> str:
     return f'"{entity.name}" ({entity.id})'
 
 
+def prefix_text(prefix: Prefix) -> str:
+    return keys.label(prefix.key) + (" (this page alone)" if prefix.page else "")
+
+
+def rule_text(rule: Rule) -> str:
+    return " ".join([rule.prefix or "*", rule.kind, *rule.arguments])
+
+
 def date(seconds: int | None) -> str:
     """In local time."""
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds)) if seconds else ""
@@ -79,6 +91,27 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
         print("  ".join(padded).rstrip())
         printed += 1
     return printed
+
+
+def listed(
+    items: list[T] | Listing[T],
+    header: Sequence[str],
+    row: Callable[[T], Sequence[object]],
+    limit: int | None = 0,
+    as_json: bool = False,
+    record: Callable[[T], Any] = lambda item: item,
+) -> None:
+    """A table, or a JSON value on each line. Only a terminal gets a limit unasked."""
+    if limit is None:
+        limit = TERMINAL_ROWS if sys.stdout.isatty() and not as_json else 0
+    shown = islice(items, limit or None)
+    if as_json:
+        for item in shown:
+            say_json(record(item))
+    elif not (printed := table(header, map(row, shown))):
+        warn("There is none.")
+    elif printed == limit and len(items) > limit:
+        warn(f"These are the first {limit:,} of {len(items):,}. --limit 0 prints them all.")
 
 
 def fields(pairs: Iterable[tuple[str, object]]) -> None:

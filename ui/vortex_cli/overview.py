@@ -1,10 +1,96 @@
-"""The corpus as a whole: status, check, history, undo and settings."""
+"""The corpus as a whole: status, check, history and undo."""
 
-from vortex_cli.options import Json, open_corpus
-from vortex_cli.output import say_json
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from vortex_cli.options import Json, Limit, open_corpus
+from vortex_cli.output import count, date, fields, listed, say, say_json, warn
+from vortex_cli.settings import shown_settings
+from vortex_cli.verdicts import next_step, progress_line
+from vortex_client import Corpus, Refused, Unavailable
+from vortex_idl.model import STATUSES
+
+
+def _is_absent(corpus: Corpus) -> str:
+    """The complaint about a corpus that does not exist, which would otherwise read as empty."""
+    names = [info.name for info in corpus._vortex.corpora()]
+    if corpus.name in names:
+        return ""
+    others = f" This folder has: {', '.join(names)}." if names else " `vortex add URL` begins it."
+    return f"There is no corpus named {corpus.name!r} yet.{others}"
 
 
 def status(as_json: Json = False) -> None:
-    """Count the entities, pages and links, and say how the crawl stands."""
+    """Count what the corpus holds, and say how the crawl stands."""
     with open_corpus() as corpus:
-        say_json(corpus.status())
+        found = corpus.status()
+        if complaint := _is_absent(corpus):
+            warn(complaint)
+        if as_json:
+            record = asdict(found)
+            if found.iteration:
+                record["iteration"]["settings"] = shown_settings(found.iteration.settings)
+            return say_json(record)
+        shares = [f"{n:,} {name}" for name in STATUSES if (n := found.by_status.get(name))]
+        fields(
+            [
+                ("Corpus", f"{corpus.name}, in {corpus._vortex.data}"),
+                ("Entities", f"{found.entities:,}" + (f": {', '.join(shares)}" if shares else "")),
+                ("Pages", f"{found.pages:,}, of which {found.crawled_pages:,} crawled"),
+                ("Links", f"{found.links:,}"),
+                ("Crawl", found.iteration and progress_line(found.iteration)),
+                ("Next", next_step(found, working=corpus._vortex._has_workers())),
+            ]
+        )
+
+
+def check() -> None:
+    """Recount the corpus from its file. Exits 1 if anything disagrees."""
+    with open_corpus() as corpus:
+        if complaint := _is_absent(corpus):
+            raise Refused(complaint)
+        faults = corpus.check()
+    for fault in faults:
+        say(fault)
+    if faults:
+        raise Unavailable(
+            f"The corpus {corpus.name!r} has {count(len(faults), 'fault')}. "
+            "`vortex restore` brings back a backup."
+        )
+    say(f"The corpus {corpus.name!r} is sound.")
+
+
+def history(
+    entity: Annotated[
+        str | None,
+        typer.Argument(metavar="ENTITY", help="Only the steps that touched this entity."),
+    ] = None,
+    limit: Limit = None,
+    as_json: Json = False,
+) -> None:
+    """List the curation steps, newest first."""
+    with open_corpus() as corpus:
+        listed(
+            corpus.history(entity),
+            ("STEP", "TIME", "AUTHOR", "WHAT"),
+            lambda step: (
+                step.id,
+                date(step.time),
+                step.author,
+                f"(undone) {step.summary}" if step.undone else step.summary,
+            ),
+            limit,
+            as_json,
+        )
+
+
+def undo(as_json: Json = False) -> None:
+    """Reverse the latest curation step that is not yet undone."""
+    with open_corpus() as corpus:
+        step = corpus.undo()
+    if as_json:
+        say_json(step)
+    else:
+        say(f"Undid step {step.id}: {step.summary}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, Unpack
 from vortex_client.base import CorpusBase
 from vortex_client.filters import NOT_OUT, EntityLike, Filters, choice
 from vortex_idl import keys
-from vortex_idl.model import Entity, GraphQuery, GraphSlice, UrlNode
+from vortex_idl.model import Entity, GraphQuery, GraphSlice, Prefix, UrlNode
 
 if TYPE_CHECKING:
     import networkx
@@ -71,13 +71,17 @@ class Graph(Generic[Node]):
         return f"<Graph: {self.node_count:,} nodes, {self.edge_count:,} edges>"
 
 
+def prefix_url(prefix: Prefix) -> str:
+    return prefix.url or keys.url(prefix.key)
+
+
 def _attributes(node: Entity | UrlNode) -> dict[str, Any]:
     if isinstance(node, UrlNode):
         names = ["url", "entity_id", "pagerank", "pages"]
         return {name: getattr(node, name) for name in names} | {"title": node.title or ""}
     names = ["name", "status", "home_page", "start_pages", "tags", "pages", "crawled_pages"]
     names += ["cited", "indegree", "outdegree", "pagerank"]
-    prefixes = [prefix.url or keys.url(prefix.key) for prefix in node.prefixes]
+    prefixes = [prefix_url(prefix) for prefix in node.prefixes]
     return {name: getattr(node, name) for name in names} | {"prefixes": prefixes}
 
 

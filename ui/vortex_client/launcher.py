@@ -46,8 +46,16 @@ ENGINE = (Service("jacomytree", "vortex_jacomytree"), Service("core", "vortex_co
 def crawlers(count: int | None = None) -> list[Service]:
     if count is None:
         count = min(4, max(1, (os.cpu_count() or 1) // 2))
-    names = [f"crawler-{number + 1}" for number in range(count)]
-    return [Service(name, "vortex_crawler", ("--name", name)) for name in names]
+    return [_crawler(f"crawler-{number + 1}") for number in range(count)]
+
+
+def running_crawlers(folder: DataFolder) -> list[Service]:
+    names = sorted(path.stem for path in folder.run.glob("crawler*.lock"))
+    return [_crawler(name) for name in names if folder.is_running(name)]
+
+
+def _crawler(name: str) -> Service:
+    return Service(name, "vortex_crawler", ("--name", name))
 
 
 def site(host: str, port: int) -> Service:
@@ -153,6 +161,7 @@ class Launcher:
                 for service in services:
                     child = _Child(self._folder, group, service)
                     children.append(self._children.setdefault(service.name, child))
+                    children[-1].service = service
             for child in children:
                 child.forget_ended()  # The end of an earlier process is no failure to start.
             self._await(children)

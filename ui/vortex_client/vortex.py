@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from vortex_client.launcher import ENGINE, Launcher, Service, crawlers
+from vortex_client.launcher import ENGINE, Launcher, Service, crawlers, running_crawlers
 from vortex_idl.clients import core_client
 from vortex_idl.core import WorkerInfo
 from vortex_idl.folder import DataFolder
@@ -65,7 +65,11 @@ class Vortex:
             self._launcher.need(**groups)
 
     def _need_workers(self) -> None:
-        self._need(workers=crawlers())
+        """Those at work already are enough: `serve --workers` has chosen how many."""
+        self._need(workers=running_crawlers(self._folder) or crawlers())
+
+    def _has_workers(self) -> bool:
+        return bool(running_crawlers(self._folder) or self.workers())
 
     @property
     def data(self) -> Path:

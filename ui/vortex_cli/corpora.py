@@ -1,0 +1,65 @@
+"""`vortex corpus`: the corpora of a data folder."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from vortex_cli.options import Json, open_vortex
+from vortex_cli.output import date, listed, plain, say
+from vortex_client import CorpusInfo, Refused
+
+app = typer.Typer(help="List, create, rename, copy and delete corpora.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The corpus.")]
+New = Annotated[str, typer.Argument(metavar="NEW", help="A name that is free.")]
+
+
+def _row(info: CorpusInfo) -> tuple[object, ...]:
+    note = info.problem or ("being crawled" if info.crawling else "")
+    return info.name, round(info.bytes / 1e6, 1), date(info.modified_at), note
+
+
+@app.command("list")
+def list_corpora(as_json: Json = False) -> None:
+    """List the corpora."""
+    with open_vortex() as vortex:
+        listed(vortex.corpora(), ("NAME", "MB", "CHANGED", "NOTE"), _row, 0, as_json)
+
+
+@app.command()
+def create(name: Name) -> None:
+    """Create an empty corpus. The first write to a new name does the same."""
+    with open_vortex() as vortex:
+        vortex.create_corpus(name)
+    say(f"Created the corpus {name!r}. Choose it with --corpus or VORTEX_CORPUS.")
+
+
+@app.command()
+def rename(name: Name, new: New) -> None:
+    """Rename a corpus."""
+    with open_vortex() as vortex:
+        vortex.rename_corpus(name, new)
+    say(f"Renamed {name!r} to {new!r}.")
+
+
+@app.command()
+def copy(name: Name, new: New) -> None:
+    """Copy a corpus, with its settings and history."""
+    with open_vortex() as vortex:
+        vortex.copy_corpus(name, new)
+    say(f"Copied {name!r} to {new!r}.")
+
+
+@app.command()
+def delete(
+    name: Name, yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False
+) -> None:
+    """Delete a corpus for good: `undo` does not bring it back."""
+    if not yes:
+        if not sys.stdin.isatty():
+            raise Refused(f"Deleting {name!r} cannot be undone. Add --yes to go ahead.")
+        typer.confirm(plain(f"Delete the corpus {name!r} for good?"), abort=True, err=True)
+    with open_vortex() as vortex:
+        vortex.delete_corpus(name)
+    say(f"Deleted the corpus {name!r}.")

@@ -1,0 +1,155 @@
+"""`vortex crawl`, and pausing, resuming and cancelling it."""
+
+from typing import Annotated
+
+import typer
+
+from vortex_cli.options import File, Urls, open_corpus
+from vortex_cli.output import say, warn
+from vortex_cli.progress import crawl_progress
+from vortex_cli.seeds import plant
+from vortex_cli.settings import read_assignments
+from vortex_cli.verdicts import next_step, progress_line, report
+from vortex_client import Corpus, Refused, SettingValues
+from vortex_client.crawling import read_settings
+
+
+def crawl(
+    urls: Urls = None,
+    file: File = None,
+    depth: Annotated[
+        int | None, typer.Option(metavar="N", help="Clicks from the start pages. Default: 1.")
+    ] = None,
+    max_pages: Annotated[
+        int | None, typer.Option(metavar="N", help="Pages per entity. Default: 500.")
+    ] = None,
+    iterations: Annotated[
+        int | None, typer.Option(min=1, max=1000, metavar="N", help="Iterations in a row.")
+    ] = None,
+    min_indegree: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Entities that must link to a discovered one. Default: 1."),
+    ] = None,
+    revealed: Annotated[
+        bool, typer.Option("--next", help="Also crawl what earlier iterations discovered.")
+    ] = False,
+    recrawl: Annotated[
+        bool, typer.Option("--recrawl", help="Fetch again; report entity links gained and lost.")
+    ] = False,
+    entity: Annotated[
+        list[str] | None,
+        typer.Option("--entity", metavar="ENTITY", help="Crawl this one, not all. Repeatable."),
+    ] = None,
+    scope: Annotated[
+        str | None,
+        typer.Option(metavar="entity|web", help="With web, depth counts clicks across sites."),
+    ] = None,
+    delay: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The pause per host. Default: 1.")
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="The deadline per fetch. Default: 30.")
+    ] = None,
+    proxy: Annotated[str | None, typer.Option(metavar="URL", help="An HTTP proxy.")] = None,
+    allow_private: Annotated[
+        bool, typer.Option("--allow-private", help="Fetch private and loopback addresses too.")
+    ] = False,
+    others: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="Any other setting. Repeatable."),
+    ] = None,
+) -> None:
+    """Add seeds, and crawl.
+
+    It takes up the IN entities not yet crawled, and whatever is unfinished. Options hold for this
+    crawl alone, and beat the corpus's settings. Ctrl-C pauses it.
+    """
+    settings = SettingValues(
+        depth=depth,
+        max_pages=max_pages,
+        min_indegree=min_indegree,
+        scope=scope and scope.lower(),
+        delay=delay,
+        timeout=timeout,
+        proxy=proxy,
+        allow_private=allow_private or None,
+    ) | read_assignments(others or ())
+    read_settings(settings)  # Before any seed is added.
+    with open_corpus() as corpus:
+        if entity:
+            corpus._ids(entity)
+        seeded = plant(corpus, urls, file, tell=warn) if urls or file else ()
+        begun = corpus.crawl(
+            seeded,
+            entities=entity or None,
+            next=revealed,
+            recrawl=recrawl,
+            iterations=iterations,
+            wait=False,
+            **settings,
+        )
+        if begun:
+            _follow(corpus, begun[0].number)
+        else:
+            _explain_idleness(corpus, revealed)
+
+
+def _explain_idleness(corpus: Corpus, revealed: bool) -> None:
+    status = corpus.status()
+    if not status.entities:
+        advice = "Give seeds: `vortex crawl URL...`, or `vortex crawl --file FILE`."
+    elif revealed:
+        advice = "No entity that is left has enough links to it: see --min-indegree."
+    else:
+        advice = f"`vortex crawl --recrawl` fetches the IN entities again. {next_step(status)}"
+    say(f"Nothing to crawl. {advice}".strip())
+
+
+def _follow(corpus: Corpus, first: int) -> None:
+    try:
+        with crawl_progress() as show:
+            status = corpus.wait(show)
+    except KeyboardInterrupt:
+        warn("Paused, and nothing is lost. `vortex resume` goes on, and `vortex cancel` ends it.")
+        raise
+    for iteration in corpus.iterations():
+        if iteration.number >= first:
+            report(corpus, iteration)
+    if advice := next_step(status):
+        warn(advice)
+
+
+def _unfinished(corpus: Corpus) -> int:
+    iteration = corpus.status().iteration
+    if not iteration or iteration.state not in ("running", "paused"):
+        raise Refused(f"The corpus {corpus.name!r} has no unfinished crawl. See `vortex crawl`.")
+    return iteration.number
+
+
+def _say_state(corpus: Corpus) -> None:
+    if iteration := corpus.status().iteration:
+        say(progress_line(iteration))
+
+
+def pause() -> None:
+    """Stop fetching, and keep the queue."""
+    with open_corpus() as corpus:
+        _unfinished(corpus)
+        corpus.pause()
+        _say_state(corpus)
+
+
+def resume() -> None:
+    """Go on with an unfinished crawl, with its own settings."""
+    with open_corpus() as corpus:
+        number = _unfinished(corpus)
+        corpus.resume()
+        _follow(corpus, number)
+
+
+def cancel() -> None:
+    """Stop fetching, and drop the queue. What was fetched stays."""
+    with open_corpus() as corpus:
+        _unfinished(corpus)
+        corpus.cancel()
+        _say_state(corpus)

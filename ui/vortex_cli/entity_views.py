@@ -1,0 +1,174 @@
+"""The `vortex entity` commands that only read."""
+
+from dataclasses import asdict
+from itertools import islice
+from typing import Annotated, Any
+
+import typer
+
+from vortex_cli import options
+from vortex_cli.options import Json, Limit, Statuses, TagFilter, open_corpus
+from vortex_cli.output import (
+    count,
+    date,
+    fields,
+    listed,
+    named,
+    prefix_text,
+    say,
+    say_change,
+    say_json,
+)
+from vortex_client import Change, Entity, Page
+from vortex_client.graphs import prefix_url
+
+
+def _record(entity: Entity) -> dict[str, Any]:
+    return asdict(entity) | {
+        "prefixes": [prefix_url(prefix) for prefix in entity.prefixes],
+        "page_prefixes": [prefix_url(prefix) for prefix in entity.prefixes if prefix.page],
+    }
+
+
+def say_creation(change: Change, preview: bool, as_json: bool) -> None:
+    say_change(change, preview, as_json)
+    if not (preview or as_json):
+        say(f"Its id is {change.entities[0]}.")
+
+
+def list_entities(
+    status: Statuses = None,
+    tag: TagFilter = None,
+    untagged: Annotated[bool, typer.Option("--untagged", help="Only those with no tag.")] = False,
+    without: Annotated[
+        str | None, typer.Option(metavar="CATEGORY", help="Only those with no value in it.")
+    ] = None,
+    text: Annotated[
+        str | None, typer.Option("--text", metavar="TEXT", help="Its name or a prefix holds this.")
+    ] = None,
+    crawled: Annotated[
+        bool | None, typer.Option("--crawled/--uncrawled", help="It has a page read, or none.")
+    ] = None,
+    verdict: Annotated[
+        list[str] | None, typer.Option(metavar="V,...", help="Such as capped, moved or dead.")
+    ] = None,
+    around: Annotated[
+        str | None, typer.Option(metavar="ENTITY", help="Only this one and its neighbours.")
+    ] = None,
+    radius: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Links from --around. Default: 1.")
+    ] = None,
+    order: Annotated[
+        str,
+        typer.Option(
+            metavar="FIELD",
+            help="id, name, status, pages, crawled_pages, cited, indegree, outdegree or pagerank.",
+        ),
+    ] = "id",
+    limit: Limit = None,
+    ids: Annotated[bool, typer.Option("--ids", help="Print ids alone, for `set -`.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the entities that pass all the filters."""
+    with open_corpus() as corpus:
+        found = corpus.entities(
+            order=order,
+            status=status or None,
+            tag=tag,
+            untagged=without or untagged,
+            text=text,
+            crawled=crawled,
+            verdict=verdict or None,
+            around=around,
+            radius=radius,
+        )
+        if ids:
+            # Rest of the world cannot be edited, and would have a whole bulk change refused.
+            for entity in islice((one for one in found if one.id), limit or None):
+                say(entity.id)
+            return
+        listed(
+            found,
+            ("ID", "NAME", "STATUS", "PAGES", "CRAWLED", "CITED", "IN", "OUT", "VERDICT"),
+            lambda one: (
+                *(one.id, one.name, one.status, one.pages, one.crawled_pages),
+                *(one.cited, one.indegree, one.outdegree, one.verdict and one.verdict.code),
+            ),
+            limit,
+            as_json,
+            _record,
+        )
+
+
+def _origin(entity: Entity) -> str:
+    origin = date(entity.created_at)
+    if entity.rule:
+        origin += f", by the rule {entity.rule}"
+    if entity.found_in_iteration:
+        origin += f", in iteration {entity.found_in_iteration}"
+    return origin
+
+
+def show(entity: options.Entity, as_json: Json = False) -> None:
+    """Show all that is known of an entity, with its parents and children."""
+    with open_corpus() as corpus:
+        found = corpus.entity(entity)
+        family = corpus.family(found)
+    if as_json:
+        return say_json(_record(found) | asdict(family))
+    degrees = f"cited by {found.cited:,}; indegree {found.indegree:,}"
+    fields(
+        [
+            ("Entity", named(found)),
+            ("Status", found.status),
+            ("Prefixes", [prefix_text(prefix) for prefix in found.prefixes]),
+            ("Home page", found.home_page),
+            ("Start pages", found.start_pages),
+            ("Tags", [f"{name}={one}" for name, values in found.tags.items() for one in values]),
+            ("Pages", f"{found.pages:,}, of which {found.crawled_pages:,} crawled"),
+            ("Links", f"{degrees}; outdegree {found.outdegree:,}; PageRank {found.pagerank:.3g}"),
+            ("Parents", [named(parent) for parent in family.parents]),
+            ("Children", [named(child) for child in family.children]),
+            ("Verdict", found.verdict and found.verdict.message),
+            ("Own depth", found.depth),
+            ("Own cap", found.max_pages and count(found.max_pages, "page")),
+            ("Created", _origin(found)),
+            ("Found on", found.found_on),
+            ("Changed", date(found.modified_at)),
+        ]
+    )
+
+
+def _page_row(page: Page) -> tuple[object, ...]:
+    about = page.title if page.outcome == "ok" else page.detail
+    return page.url, page.outcome, str(page.http_status or ""), page.indegree, about
+
+
+def pages(
+    entity: options.Entity,
+    outcome: Annotated[
+        list[str] | None, typer.Option(metavar="O,...", help="Such as ok, robots or timeout.")
+    ] = None,
+    order: Annotated[str, typer.Option(metavar="FIELD", help="id, indegree or pagerank.")] = "id",
+    limit: Limit = None,
+    as_json: Json = False,
+) -> None:
+    """List an entity's pages, each with its outcome."""
+    with open_corpus() as corpus:
+        found = corpus.pages(entity, outcome=outcome or None, order=order)
+        listed(found, ("URL", "OUTCOME", "HTTP", "IN", "TITLE OR CAUSE"), _page_row, limit, as_json)
+
+
+def suggest_merges(
+    limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="At most.")] = 200,
+    as_json: Json = False,
+) -> None:
+    """List pairs of entities that may be one actor, and why. Merges nothing."""
+    with open_corpus() as corpus:
+        listed(
+            corpus.suggestions(limit),
+            ("ID", "ENTITY", "INTO", "ENTITY", "REASON"),
+            lambda one: (one.entity.id, one.entity.name, one.into.id, one.into.name, one.reason),
+            0,
+            as_json,
+        )

@@ -1,0 +1,112 @@
+"""`vortex link` for links between pages, and `vortex entity-link` for the entity graph's edges."""
+
+from typing import Annotated
+
+import typer
+
+from vortex_cli.options import Json, Limit, Preview, open_corpus
+from vortex_cli.output import date, listed, named, say_change
+from vortex_client import Link, Listing
+
+link = typer.Typer(help="Add, remove and list links between pages.", no_args_is_help=True)
+entity_link = typer.Typer(
+    help="List, explain, remove and restore links between entities.", no_args_is_help=True
+)
+
+SourcePage = Annotated[str, typer.Argument(metavar="SOURCE", help="The page that links.")]
+TargetPages = Annotated[list[str], typer.Argument(metavar="TARGET", help="Pages linked to.")]
+Source = Annotated[str, typer.Argument(metavar="SOURCE", help="The entity that links.")]
+Target = Annotated[str, typer.Argument(metavar="TARGET", help="The entity linked to.")]
+
+
+def _say_links(links: Listing[Link], limit: int | None, as_json: bool) -> None:
+    def row(one: Link) -> tuple[object, ...]:
+        anchor = f"{one.anchor} (nofollow)".strip() if one.nofollow else one.anchor
+        return one.source, one.target, date(one.date), anchor
+
+    listed(links, ("SOURCE", "TARGET", "FIRST SEEN", "ANCHOR"), row, limit, as_json)
+
+
+@link.command("add")
+def add_links(
+    source: SourcePage,
+    targets: TargetPages,
+    anchor: Annotated[str, typer.Option(metavar="TEXT", help="The anchor text.")] = "",
+    preview: Preview = False,
+    as_json: Json = False,
+) -> None:
+    """Link a page to others."""
+    with open_corpus() as corpus:
+        change = corpus.add_links(source, targets, anchor=anchor, preview=preview)
+        say_change(change, preview, as_json)
+
+
+@link.command("remove")
+def remove_links(
+    source: SourcePage, targets: TargetPages, preview: Preview = False, as_json: Json = False
+) -> None:
+    """Remove links from a page. A recrawl may find them again."""
+    with open_corpus() as corpus:
+        say_change(corpus.remove_links(source, targets, preview=preview), preview, as_json)
+
+
+@link.command("list")
+def list_links(
+    source: Annotated[str | None, typer.Option("--from", metavar="URL", help="This page.")] = None,
+    target: Annotated[str | None, typer.Option("--to", metavar="URL", help="This page.")] = None,
+    from_entity: Annotated[str | None, typer.Option(metavar="ENTITY", help="Its pages.")] = None,
+    to_entity: Annotated[str | None, typer.Option(metavar="ENTITY", help="Its pages.")] = None,
+    external: Annotated[
+        bool, typer.Option("--external", help="Leave out links inside an entity.")
+    ] = False,
+    limit: Limit = None,
+    as_json: Json = False,
+) -> None:
+    """List links between pages."""
+    with open_corpus() as corpus:
+        found = corpus.links(
+            source, target, source_entity=from_entity, target_entity=to_entity, external=external
+        )
+        _say_links(found, limit, as_json)
+
+
+@entity_link.command("list")
+def list_entity_links(
+    source: Annotated[
+        str | None, typer.Option("--from", metavar="ENTITY", help="Out of it.")
+    ] = None,
+    target: Annotated[str | None, typer.Option("--to", metavar="ENTITY", help="Into it.")] = None,
+    removed: Annotated[bool, typer.Option("--removed", help="List those removed.")] = False,
+    limit: Limit = None,
+    as_json: Json = False,
+) -> None:
+    """List links between entities, heaviest first."""
+    with open_corpus() as corpus:
+        listed(
+            corpus.entity_links(source, target, removed=removed),
+            ("SOURCE", "TARGET", "WEIGHT"),
+            lambda one: (named(one.source), named(one.target), one.weight),
+            limit,
+            as_json,
+        )
+
+
+@entity_link.command()
+def evidence(source: Source, target: Target, limit: Limit = None, as_json: Json = False) -> None:
+    """List the page links behind a link, with their anchor texts and dates."""
+    with open_corpus() as corpus:
+        _say_links(corpus.evidence(source, target), limit, as_json)
+
+
+@entity_link.command("remove")
+def remove_entity_link(source: Source, target: Target, as_json: Json = False) -> None:
+    """Keep a link out of every graph and degree, even after a recrawl."""
+    with open_corpus() as corpus:
+        say_change(corpus.remove_entity_link(source, target), as_json=as_json)
+
+
+@entity_link.command()
+def restore(source: Source, target: Target, as_json: Json = False) -> None:
+    """Bring back a link that was removed."""
+    with open_corpus() as corpus:
+        say_change(corpus.restore_entity_link(source, target), as_json=as_json)

@@ -1,0 +1,78 @@
+"""`vortex settings`, and settings as they are typed and shown."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, cast
+
+import typer
+
+from vortex_cli.options import Json, open_corpus
+from vortex_cli.output import say, say_change, say_json, table
+from vortex_client import Refused, Settings, SettingValues
+from vortex_client.filters import choice
+from vortex_idl.model import DEFAULT_SETTINGS
+
+DEFAULTS = vars(DEFAULT_SETTINGS)
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True}
+_TRUTHS |= {"false": False, "no": False, "off": False, "0": False}
+
+
+def _setting_name(text: str) -> str:
+    return choice(text.replace("-", "_"), DEFAULTS, "a setting")
+
+
+def _read_value(name: str, text: str) -> object:
+    kind = type(DEFAULTS[name])
+    text = text.strip()
+    if kind is str:
+        return text.lower() if name == "scope" else text
+    try:
+        return _TRUTHS[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        wanted = {bool: "true or false", int: "a whole number", float: "a number such as 0.5"}
+        raise Refused(f"{name} must be {wanted[kind]}, not {text!r}.") from None
+
+
+def read_assignments(texts: Iterable[str]) -> SettingValues:
+    values = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        name = _setting_name(name)
+        if not equals:
+            raise Refused(f"{name} has no value. Write it as {name}=VALUE.")
+        values[name] = _read_value(name, value)
+    return cast(SettingValues, values)
+
+
+def shown_settings(settings: Settings) -> dict[str, Any]:
+    """Without the proxy's password."""
+    proxy = re.sub(r"(//[^:/]*):.*@", r"\1:***@", settings.proxy or "")
+    return vars(settings) | {"proxy": proxy}
+
+
+def spelled(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def settings(
+    changes: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NAME=VALUE", help="Changes. A NAME alone prints its value."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show or change the corpus's settings."""
+    if changes and (len(changes) > 1 or "=" in changes[0]):
+        values = read_assignments(changes)
+        with open_corpus() as corpus:
+            return say_change(corpus.configure(**values), as_json=as_json)
+    names = [_setting_name(changes[0])] if changes else list(DEFAULTS)
+    with open_corpus() as corpus:
+        shown = shown_settings(corpus.settings())
+    if as_json:
+        say_json({name: shown[name] for name in names})
+    elif changes:
+        say(spelled(shown[names[0]]))
+    else:
+        rows = [(name, spelled(shown[name]), spelled(DEFAULTS[name])) for name in names]
+        table(("NAME", "VALUE", "DEFAULT"), rows)

@@ -1,0 +1,113 @@
+"""How crawls went: `vortex iterations`, and the report at the end of a crawl."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Annotated, Any
+
+import typer
+
+from vortex_cli.options import Json, open_corpus
+from vortex_cli.output import count, date, fields, listed, named, say, say_json, table
+from vortex_cli.settings import shown_settings, spelled
+from vortex_client import Corpus, Iteration, Refused, Status, Visit
+
+
+def fetched(iteration: Iteration) -> int:
+    return sum(iteration.outcomes.values())
+
+
+def progress_line(iteration: Iteration) -> str:
+    line = (
+        f"Iteration {iteration.number}, {iteration.state}: "
+        f"{iteration.entities_done:,} of {count(iteration.entities, 'entity')} done, "
+        f"{count(fetched(iteration), 'page')} tried, "
+    )
+    if iteration.queued:
+        line += f"{iteration.queued:,} waiting, "
+    line += f"{count(iteration.discovered, 'entity')} discovered."
+    return f"{line} {iteration.message}" if iteration.message else line
+
+
+def next_step(status: Status, working: bool = True) -> str:
+    state = status.iteration and status.iteration.state
+    if state == "running" and working:
+        return ""
+    if state == "running":
+        return "No crawler is at work: `vortex resume` goes on, `vortex cancel` drops the queue."
+    if state == "paused":
+        return "`vortex resume` goes on, and `vortex cancel` drops the queue."
+    if status.uncrawled:
+        return f"`vortex crawl` takes up {count(status.uncrawled, 'IN entity')} not yet crawled."
+    if status.next_entities:
+        return (
+            f"`vortex crawl --next` takes up {count(status.next_entities, 'more entity')}. "
+            "`vortex entity list --status DISCOVERED --order cited` lists them."
+        )
+    return ""
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{number:,} {name}" for name, number in Counter(counts).most_common())
+
+
+def _verdict_row(visit: Visit) -> tuple[object, ...]:
+    verdict = visit.verdict.message if visit.verdict else f"Unfinished: {visit.queued:,} waiting."
+    return visit.entity.id, visit.entity.name, visit.outcomes.get("ok", 0), verdict
+
+
+def report(corpus: Corpus, iteration: Iteration) -> None:
+    """A verdict for each entity, those in trouble last, where the eye lands; then the totals."""
+    visits = list(corpus.visits(iteration))
+    visits.sort(key=lambda visit: not (visit.verdict and visit.verdict.code == "complete"))
+    table(("ID", "ENTITY", "READ", "VERDICT"), map(_verdict_row, visits))
+    if iteration.recrawl:
+        changes = [
+            f"{sign} {named(visit.entity)} -> {named(target)}"
+            for visit in visits
+            for sign, targets in (("+", visit.gained), ("-", visit.lost))
+            for target in targets
+        ]
+        gained, lost = (sum(line[0] == sign for line in changes) for sign in "+-")
+        say(f"Entity links: {gained:,} gained, {lost:,} lost.")
+        for line in changes:
+            say(f"  {line}")
+    say(progress_line(iteration))
+    verdicts = Counter(visit.verdict.code for visit in visits if visit.verdict)
+    fields([("  Pages", _tally(iteration.outcomes)), ("  Entities", _tally(verdicts))])
+
+
+def _record(iteration: Iteration) -> dict[str, Any]:
+    return asdict(iteration) | {"settings": shown_settings(iteration.settings)}
+
+
+def iterations(
+    number: Annotated[
+        int | None,
+        typer.Argument(metavar="NUMBER", help="Show this one's settings and verdicts."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List the crawl's iterations, or report on one."""
+    with open_corpus() as corpus:
+        found = corpus.iterations()
+        if number is None:
+            return listed(
+                found,
+                ("NUMBER", "STARTED", "STATE", "ENTITIES", "PAGES", "DISCOVERED"),
+                lambda one: (
+                    *(one.number, date(one.started_at), one.state),
+                    *(one.entities, fetched(one), one.discovered),
+                ),
+                as_json=as_json,
+                record=_record,
+            )
+        iteration = next((one for one in found if one.number == number), None)
+        if iteration is None:
+            raise Refused(f"There is no iteration {number}. `vortex iterations` lists them.")
+        if as_json:
+            return say_json(_record(iteration) | {"visits": list(corpus.visits(number))})
+        ran_with = shown_settings(iteration.settings).items()
+        fields([("Started", date(iteration.started_at)), ("Ended", date(iteration.ended_at))])
+        say("Ran with " + " ".join(f"{name}={spelled(value)}" for name, value in ran_with))
+        report(corpus, iteration)
