@@ -82,30 +82,30 @@ class UndoPlan(Struct):
 @dataclass(kw_only=True)
 class QueuedPage(Struct):
     task: crawl.Task
-    host: str
+    key: str
+    depth: int = 0
     notes: str = ""
     guessed: bool = False
     thrift_spec: ClassVar[Spec] = {
         1: (12, "task", blank(crawl.Task), True),
-        2: (11, "host", True),
-        3: (11, "notes", False),
-        4: (2, "guessed", False),
+        2: (11, "key", True),
+        3: (8, "depth", False),
+        4: (11, "notes", False),
+        5: (2, "guessed", False),
     }
 
 
 @dataclass(kw_only=True)
 class Candidate(Struct):
-    page: int
-    address: model.Address
     entity: int
-    citations: int = 0
-    start: bool = False
+    address: model.Address
+    depth: int
+    role: str
     thrift_spec: ClassVar[Spec] = {
-        1: (8, "page", True),
+        1: (8, "entity", True),
         2: (12, "address", blank(model.Address), True),
-        3: (8, "entity", True),
-        4: (8, "citations", False),
-        5: (2, "start", False),
+        3: (8, "depth", True),
+        4: (11, "role", True),
     }
 
 
@@ -133,39 +133,25 @@ class StartPage(Struct):
 class Frontier(Struct):
     visits: list[crawl.Visit]
     candidates: list[Candidate]
+    follows_links: bool = False
     starts: list[StartPage] = field(default_factory=list)
     thrift_spec: ClassVar[Spec] = {
         1: (15, "visits", (12, blank(crawl.Visit)), True),
         2: (15, "candidates", (12, blank(Candidate)), True),
-        3: (15, "starts", (12, blank(StartPage)), False),
-    }
-
-
-@dataclass(kw_only=True)
-class Admission(Struct):
-    entity: int
-    address: model.Address
-    host: str
-    depth: int
-    errand: bool = False
-    thrift_spec: ClassVar[Spec] = {
-        1: (8, "entity", True),
-        2: (12, "address", blank(model.Address), True),
-        3: (11, "host", True),
-        4: (8, "depth", True),
-        5: (2, "errand", False),
+        3: (2, "follows_links", False),
+        4: (15, "starts", (12, blank(StartPage)), False),
     }
 
 
 @dataclass(kw_only=True)
 class Advance(Struct):
     visits: list[crawl.Visit]
-    admissions: list[Admission] = field(default_factory=list)
-    table: model.UrlTable | None = None
+    admitted: list[Candidate] = field(default_factory=list)
+    follows_links: bool = False
     thrift_spec: ClassVar[Spec] = {
         1: (15, "visits", (12, blank(crawl.Visit)), True),
-        2: (15, "admissions", (12, blank(Admission)), False),
-        3: (12, "table", blank(model.UrlTable), False),
+        2: (15, "admitted", (12, blank(Candidate)), False),
+        3: (2, "follows_links", False),
     }
 
 
@@ -179,7 +165,6 @@ class PageResult(Struct):
     target: int | None = None
     is_alias: bool = False
     hop: QueuedPage | None = None
-    hop_is_errand: bool = False
     thrift_spec: ClassVar[Spec] = {
         1: (12, "fetch", blank(crawl.Fetch), True),
         2: (12, "again", blank(QueuedPage), False),
@@ -189,7 +174,6 @@ class PageResult(Struct):
         6: (8, "target", False),
         7: (2, "is_alias", False),
         8: (12, "hop", blank(QueuedPage), False),
-        9: (2, "hop_is_errand", False),
     }
 
 
@@ -197,25 +181,11 @@ class PageResult(Struct):
 class Backlog(Struct):
     hosts: list[str] = field(default_factory=list)
     idle: list[int] = field(default_factory=list)
-    done: bool = False
+    iteration: crawl.Iteration | None = None
     thrift_spec: ClassVar[Spec] = {
         1: (15, "hosts", 11, False),
         2: (15, "idle", 8, False),
-        3: (2, "done", False),
-    }
-
-
-@dataclass(kw_only=True)
-class Selection(Struct):
-    entities: list[int] | None = None
-    also: list[int] = field(default_factory=list)
-    revealed: bool = False
-    peek: bool = False
-    thrift_spec: ClassVar[Spec] = {
-        1: (15, "entities", 8, False),
-        2: (15, "also", 8, False),
-        3: (2, "revealed", False),
-        4: (2, "peek", False),
+        3: (12, "iteration", blank(crawl.Iteration), False),
     }
 
 
@@ -257,20 +227,19 @@ class JacomyTreeCalls(Protocol):
     ) -> model.Change: ...
     def planUndo(self, corpus: str) -> UndoPlan: ...
     def undoStep(self, corpus: str, step: int, reread: list[model.UrlTable]) -> None: ...
-    def getIteration(self, corpus: str) -> list[crawl.Iteration]: ...
-    def openIteration(
-        self, corpus: str, iteration: crawl.Iteration, selection: Selection, closing: int = 0
-    ) -> bool: ...
+    def openIteration(self, corpus: str, request: core.CrawlRequest) -> bool: ...
     def setIterationState(self, corpus: str, state: str, message: str = "") -> None: ...
     def getBacklog(self, corpus: str) -> Backlog: ...
     def listQueued(self, corpus: str, hosts: list[str], limit: int) -> list[QueuedPage]: ...
     def storeResults(
-        self, corpus: str, table: model.UrlTable, results: list[PageResult]
+        self, corpus: str, table: model.UrlTable, results: list[PageResult], shorteners: list[str]
     ) -> Backlog: ...
     def getFrontiers(
-        self, corpus: str, entities: list[int], errands: list[str]
+        self, corpus: str, entities: list[int], shorteners: list[str]
     ) -> list[Frontier]: ...
-    def advanceVisits(self, corpus: str, advances: list[Advance]) -> Backlog: ...
+    def advanceVisits(
+        self, corpus: str, table: model.UrlTable, advances: list[Advance], shorteners: list[str]
+    ) -> Backlog: ...
 
 
 class JacomyTree(JacomyTreeCalls, store.Store, Protocol): ...
@@ -395,23 +364,9 @@ METHODS: dict[str, Method] = {
             2: (12, "unavailable", errors.Unavailable, False),
         },
     ),
-    "getIteration": Method(
-        {1: (11, "corpus", True)},
-        {},
-        {
-            1: (12, "refused", errors.Refused, False),
-            2: (12, "unavailable", errors.Unavailable, False),
-            0: (15, "success", (12, blank(crawl.Iteration)), False),
-        },
-    ),
     "openIteration": Method(
-        {
-            1: (11, "corpus", True),
-            2: (12, "iteration", blank(crawl.Iteration), True),
-            3: (12, "selection", blank(Selection), True),
-            4: (8, "closing", True),
-        },
-        {"closing": 0},
+        {1: (11, "corpus", True), 2: (12, "request", blank(core.CrawlRequest), True)},
+        {},
         {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),
@@ -450,6 +405,7 @@ METHODS: dict[str, Method] = {
             1: (11, "corpus", True),
             2: (12, "table", blank(model.UrlTable), True),
             3: (15, "results", (12, blank(PageResult)), True),
+            4: (15, "shorteners", 11, True),
         },
         {},
         {
@@ -459,7 +415,7 @@ METHODS: dict[str, Method] = {
         },
     ),
     "getFrontiers": Method(
-        {1: (11, "corpus", True), 2: (15, "entities", 8, True), 3: (15, "errands", 11, True)},
+        {1: (11, "corpus", True), 2: (15, "entities", 8, True), 3: (15, "shorteners", 11, True)},
         {},
         {
             1: (12, "refused", errors.Refused, False),
@@ -468,7 +424,12 @@ METHODS: dict[str, Method] = {
         },
     ),
     "advanceVisits": Method(
-        {1: (11, "corpus", True), 2: (15, "advances", (12, blank(Advance)), True)},
+        {
+            1: (11, "corpus", True),
+            2: (12, "table", blank(model.UrlTable), True),
+            3: (15, "advances", (12, blank(Advance)), True),
+            4: (15, "shorteners", 11, True),
+        },
         {},
         {
             1: (12, "refused", errors.Refused, False),

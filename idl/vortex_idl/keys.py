@@ -51,6 +51,11 @@ def site(key: str) -> str:
     return match[0] if match else ""
 
 
+def host(key: str) -> str:
+    """The host name, less `www.`."""
+    return ".".join(token[2:] for token in reversed(tokens(site(key))) if token[0] == "h")
+
+
 def without_query(key: str) -> str:
     end = key.find("|q:")
     return key if end < 0 else key[: end + 1]

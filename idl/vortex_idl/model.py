@@ -128,6 +128,7 @@ class Entity(Struct):
     max_pages: int | None = None
     iteration: int | None = None
     verdict: Verdict | None = None
+    start_pages_chosen: bool = False
     thrift_spec: ClassVar[Spec] = {
         1: (8, "id", True),
         2: (11, "name", True),
@@ -151,6 +152,7 @@ class Entity(Struct):
         20: (8, "max_pages", False),
         21: (8, "iteration", False),
         22: (12, "verdict", blank(Verdict), False),
+        23: (2, "start_pages_chosen", False),
     }
 
 

@@ -8,6 +8,7 @@ include "errors.thrift"
 include "model.thrift"
 include "crawl.thrift"
 include "store.thrift"
+include "core.thrift"
 
 /** A start page, and what to set on its entity. */
 struct Planting {
@@ -62,36 +63,30 @@ struct UndoPlan {
 /** A page in the crawl queue. */
 struct QueuedPage {
   1: required crawl.Task task
-  2: required string host
+  2: required model.Key key
+  /** Clicks from a start page. */
+  3: i32 depth = 0
   /** Core's notes on this fetch: its redirect chain, tries and crashes. "" at first. */
-  3: string notes = ""
-  4: bool guessed = false
+  4: string notes = ""
+  5: bool guessed = false
 }
 
-/** A page that a visit could take up next. */
+/** A page that a visit could take up. One that is stored is walked through, unless in a recrawl. */
 struct Candidate {
-  1: required i32 page
+  /** The entity whose visit it would join. */
+  1: required i32 entity
+  /** A home page comes with an empty key, for Core to read. */
   2: required model.Address address
-  3: required i32 entity
-  /** Pages of the last level that link to it. */
-  4: i32 citations = 0
-  /** It comes from a sitemap or a feed, or is a start page: it adds no depth. */
-  5: bool start = false
-}
-
-/** A visit with no page waiting, and where it could go on. With scope `web`, all visits at once. */
-struct Frontier {
-  1: required list<crawl.Visit> visits
-  /** Pages not yet in the walk. Those of OUT entities are left out. */
-  2: required list<Candidate> candidates
-  /** The start pages, as they ended. */
-  3: list<StartPage> starts = []
+  3: required i32 depth
+  /** `start`, `page`, or `errand`: a shortener or a sitemap, which only serves to find pages. */
+  4: required string role
 }
 
 struct StartPage {
   /** The entity whose visit it opened. */
   1: required i32 entity
   2: required string url
+  /** Of the last page of its redirect chain. */
   3: required string outcome
   4: optional i32 http_status
   5: string detail = ""
@@ -100,24 +95,24 @@ struct StartPage {
   7: bool needs_javascript = false
 }
 
-/** A page for the queue. One that is stored already is walked through, unless in a recrawl. */
-struct Admission {
-  /** The entity whose visit it joins. */
-  1: required i32 entity
-  2: required model.Address address
-  3: required string host
-  4: required i32 depth
-  /** A shortener or a sitemap: a means to find pages, and no page of the entity. */
-  5: bool errand = false
+/** A visit with no page waiting, and where it could go on. With scope `web`, all visits at once. */
+struct Frontier {
+  1: required list<crawl.Visit> visits
+  /** Pages not yet in the walk: the shallowest first, then the most cited. None of an OUT entity. */
+  2: required list<Candidate> candidates
+  /** The candidates come from the links of the pages fetched so far, and no others will. */
+  3: bool follows_links = false
+  /** With `follows_links`: the start pages, as they ended. */
+  4: list<StartPage> starts = []
 }
 
 /** Core's decision on a frontier. */
 struct Advance {
   /** The visits, with their new level and counts; with a verdict if they are finished. */
   1: required list<crawl.Visit> visits
-  2: list<Admission> admissions = []
-  /** Admitted pages that are not stored yet. */
-  3: optional model.UrlTable table
+  2: list<Candidate> admitted = []
+  /** As in the frontier. */
+  3: bool follows_links = false
 }
 
 /** What one fetch changes. Rows are those of the call's UrlTable. */
@@ -133,28 +128,18 @@ struct PageResult {
   /** For a redirect: the target's row, and whether the page becomes its alias or links to it. */
   6: optional i32 target
   7: bool is_alias = false
-  /** The next hop. It is queued if it is in scope. */
+  /** The address, cookies and notes of the next hop. It is queued if it is in scope. */
   8: optional QueuedPage hop
-  /** The next hop is another shortener, and so always in scope. */
-  9: bool hop_is_errand = false
 }
 
-/** What is left to do in the running iteration. */
+/** What is left to do. After `storeResults` and `advanceVisits`, only what they changed. */
 struct Backlog {
-  /** Hosts with pages waiting; after `storeResults` and `advanceVisits`, those that just gained some. */
+  /** Hosts with pages waiting. */
   1: list<string> hosts = []
   /** Entities whose visit is unfinished, with no page waiting. */
   2: list<i32> idle = []
-  /** Every visit is finished. */
-  3: bool done = false
-}
-
-/** Which entities an iteration takes up: see core.CrawlRequest. */
-struct Selection {
-  1: optional list<i32> entities
-  2: list<i32> also = []
-  3: bool revealed = false
-  4: bool peek = false
+  /** The running iteration, without its counts. Absent when none is running. */
+  3: optional crawl.Iteration iteration
 }
 
 /** A stored redirect from a page of one entity to another entity. */
@@ -212,21 +197,15 @@ service JacomyTree extends store.Store {
 
   // ------------------------------------------------------------ The crawl queue
 
-  /** The latest iteration, without its counts; or none. */
-  list<crawl.Iteration> getIteration(1: string corpus)
-    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
-
-  /**
-   * Add visits to the unfinished iteration and set it running with these settings; or, if
-   * there is none or `closing` is its number, open a new one. False when there is nothing to crawl.
-   */
-  bool openIteration(1: string corpus, 2: crawl.Iteration iteration, 3: Selection selection, 4: i32 closing = 0)
+  /** Add visits to the unfinished iteration and set it running, or open one. False: nothing to crawl. */
+  bool openIteration(1: string corpus, 2: core.CrawlRequest request)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
 
   /** Set the unfinished iteration running, paused or cancelled. */
   void setIterationState(1: string corpus, 2: string state, 3: string message = "")
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
+  /** An iteration whose visits are all finished is closed, and the next opened if one was asked for. */
   Backlog getBacklog(1: string corpus)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
@@ -235,13 +214,14 @@ service JacomyTree extends store.Store {
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   /** Store pages, links, text, new entities and done marks at once. Repeats are ignored. */
-  Backlog storeResults(1: string corpus, 2: model.UrlTable table, 3: list<PageResult> results)
+  Backlog storeResults(1: string corpus, 2: model.UrlTable table, 3: list<PageResult> results, 4: list<model.Key> shorteners)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
-  /** Frontiers of those of these entities' visits that are idle. `errands` are redirectors' keys. */
-  list<Frontier> getFrontiers(1: string corpus, 2: list<i32> entities, 3: list<model.Key> errands)
+  /** The frontiers of those of these entities' visits that are idle. */
+  list<Frontier> getFrontiers(1: string corpus, 2: list<i32> entities, 3: list<model.Key> shorteners)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
-  Backlog advanceVisits(1: string corpus, 2: list<Advance> advances)
+  /** `table` holds the admitted pages that Core has read itself. */
+  Backlog advanceVisits(1: string corpus, 2: model.UrlTable table, 3: list<Advance> advances, 4: list<model.Key> shorteners)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 }

@@ -98,7 +98,7 @@ struct Entity {
   3: required string status
   4: list<Prefix> prefixes = []
   5: string home_page = ""
-  /** The start pages that users chose. */
+  /** Those that users chose; or else its five most cited pages and its home page. */
   6: list<string> start_pages = []
   /** Category to values, free tags and text fields included. */
   7: map<string, list<string>> tags = {}
@@ -126,6 +126,8 @@ struct Entity {
   21: optional i32 iteration
   /** Absent until that iteration has finished with it. */
   22: optional Verdict verdict
+  /** Users chose `start_pages`. */
+  23: bool start_pages_chosen = false
 }
 
 /** Which entities. All the conditions that are set must hold. */
