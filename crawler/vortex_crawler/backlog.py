@@ -1,0 +1,45 @@
+"""Bounds the memory taken by results that are not yet reported."""
+
+import asyncio
+
+from vortex_idl.crawl import Fetch
+
+BUDGET = 24_000_000
+# What Python spends on a short string, beyond its characters.
+OVERHEAD = 60
+
+
+def weight(fetch: Fetch) -> int:
+    lists = (fetch.links, fetch.anchors, fetch.listed)
+    return 2 * len(fetch.text) + sum(sum(map(len, each)) + OVERHEAD * len(each) for each in lists)
+
+
+class Backlog:
+    """Running batches end early when they hold too much; reading waits when finished ones do.
+
+    Finished batches drain whatever the running ones do, so the wait always ends.
+    """
+
+    def __init__(self) -> None:
+        self._running: dict[str, int] = {}
+        self._finished: dict[str, int] = {}
+        self._drained = asyncio.Event()
+
+    def add(self, batch: str, fetch: Fetch) -> None:
+        self._running[batch] = self._running.get(batch, 0) + weight(fetch)
+
+    def is_full(self) -> bool:
+        return sum(self._running.values()) > BUDGET
+
+    def finish(self, batch: str) -> None:
+        self._finished[batch] = self._running.pop(batch, 0)
+
+    def release(self, batch: str) -> None:
+        self._running.pop(batch, None)
+        self._finished.pop(batch, None)
+        self._drained.set()
+
+    async def room(self) -> None:
+        while sum(self._finished.values()) > BUDGET:
+            self._drained.clear()
+            await self._drained.wait()

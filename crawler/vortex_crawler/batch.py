@@ -1,0 +1,150 @@
+"""One batch: a host's tasks in turn, within its robots.txt and its delay."""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+from vortex_crawler import robots
+from vortex_crawler.backlog import Backlog
+from vortex_crawler.fault import Fault
+from vortex_crawler.fetching.client import Client, Reply, Target
+from vortex_crawler.reading.reader import Reader
+from vortex_crawler.replies import error_of, interpret, redirect_target
+from vortex_idl.crawl import Batch, BatchResult, Fetch, RobotsFile, Task
+from vortex_idl.settings import full
+
+log = logging.getLogger(__name__)
+
+# Rather than sleep for longer than this, a batch ends and leaves the waiting to Core.
+LONG_PAUSE = 5.0
+
+
+class Crawler:
+    """What all batches share."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.backlog = Backlog()
+        self.reader = Reader(self.backlog)
+
+    async def crawl(self, batch: Batch, result: BatchResult) -> None:
+        """Fill `result` task by task, so that it is of use even if this is cancelled."""
+        await _Run(self, batch, result).run()
+
+    def close(self) -> None:
+        self.client.close()
+        self.reader.close()
+
+
+class _Run:
+    def __init__(self, crawler: Crawler, batch: Batch, result: BatchResult) -> None:
+        self._crawler = crawler
+        self._batch = batch
+        self._result = result
+        self._settings = full(batch.settings)
+        self._bodies = {file.origin: file.body for file in batch.robots}
+        self._rules: dict[str, robots.Rules | Fault] = {}
+        self._last_request: float | None = None
+        result.pause = self._settings.delay
+
+    async def run(self) -> None:
+        backlog = self._crawler.backlog
+        for task in self._batch.tasks:
+            try:
+                fetch = await self._fetch(task)
+            except Fault as fault:
+                fetch = fault.fetch(task.id)
+            except Exception as error:
+                log.exception("%s could not be read", task.url)
+                fetch = Fault("unreadable", repr(error)).fetch(task.id)
+            self._result.fetches.append(fetch)
+            backlog.add(self._batch.id, fetch)
+            long_wait = self._last_request is not None and self._result.pause > LONG_PAUSE
+            if fetch.passing or long_wait or backlog.is_full():
+                return
+
+    async def _fetch(self, task: Task) -> Fetch:
+        target = Target.parse(task.url)
+        if target.path == robots.PATH:
+            rules = await self._robots(target.origin)
+            return Fetch(task=task.id, outcome="ok", listed=rules.sitemaps(target.url))
+        if self._settings.obey_robots and not (await self._robots(target.origin)).allow(target.url):
+            raise Fault("robots")
+        async with self._turn():
+            reply = await self._crawler.client.page(target, task, self._settings)
+        with reply.body:
+            return await interpret(task, reply, self._settings, self._crawler.reader)
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """The pause runs from the end of one request to the start of the next."""
+        if self._last_request is not None:
+            while (wait := self._last_request + self._result.pause - time.monotonic()) > 0:
+                await asyncio.sleep(wait)
+        try:
+            yield
+        finally:
+            self._last_request = time.monotonic()
+
+    async def _robots(self, origin: str) -> robots.Rules:
+        if origin not in self._rules:
+            try:
+                if origin not in self._bodies:
+                    await self._fetch_robots(origin)
+                self._rules[origin] = robots.parse(self._bodies[origin])
+            except Fault as fault:
+                self._rules[origin] = _as_cause(fault)
+        rules = self._rules[origin]
+        if isinstance(rules, Fault):
+            raise replace(rules)
+        if self._settings.obey_robots:
+            self._result.pause = max(self._result.pause, rules.delay)
+        return rules
+
+    async def _fetch_robots(self, origin: str) -> None:
+        hops = [Target.parse(origin + robots.PATH)]
+        cookies = ""
+        while True:
+            try:
+                reply = await self._request_robots(hops[-1], cookies)
+            except Fault as fault:
+                if hops[-1].origin != origin:
+                    fault.detail = f"robots.txt redirects to {hops[-1].origin}: {fault.detail}"
+                raise
+            with reply.body:
+                body = _robots_body(reply)
+            location = redirect_target(reply)
+            if not location or len(hops) > robots.MAX_REDIRECTS:
+                break
+            hops.append(Target.parse(location))
+            cookies = reply.cookies()
+        origins = {origin}
+        if not location:
+            # After http → https, the second origin's file is known too.
+            origins.update(hop.origin for hop in hops if hop.path == robots.PATH)
+        for each in sorted(origins - self._bodies.keys()):
+            self._bodies[each] = body
+            self._result.robots.append(RobotsFile(origin=each, body=body))
+
+    async def _request_robots(self, target: Target, cookies: str) -> Reply:
+        async with self._turn():
+            client = self._crawler.client
+            return await client.beginning(target, cookies, self._settings, robots.MAX_BYTES)
+
+
+def _robots_body(reply: Reply) -> str:
+    # RFC 9309 lets any 4xx allow everything, but a 429 asks to be left alone.
+    if reply.status >= 500 or reply.status == 429:
+        detail = f"robots.txt answered {error_of(reply).detail}"
+        raise Fault("robots_unavailable", detail, True, retry_after=error_of(reply).retry_after)
+    return robots.decode(reply.body.read(), reply.codings) if 200 <= reply.status < 300 else ""
+
+
+def _as_cause(fault: Fault) -> Fault:
+    """What a page ends in, given what its robots.txt ended in."""
+    if fault.outcome == "unreadable":
+        return Fault("robots_unavailable", f"robots.txt: {fault.detail}", passing=True)
+    return replace(fault, status=None)

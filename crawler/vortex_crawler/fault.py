@@ -1,0 +1,32 @@
+"""The end of a fetch that gave no page."""
+
+from dataclasses import dataclass
+
+from vortex_idl.crawl import Fetch
+
+MAX_DETAIL = 300
+
+
+@dataclass
+class Fault(Exception):
+    outcome: str
+    detail: str = ""
+    passing: bool = False
+    status: int | None = None
+    retry_after: float | None = None
+
+    def fetch(self, task: int) -> Fetch:
+        # It may quote a server, and is shown in terminals.
+        detail = "".join(sign if sign.isprintable() else " " for sign in self.detail[:MAX_DETAIL])
+        return Fetch(
+            task=task,
+            outcome=self.outcome,
+            detail=detail,
+            passing=self.passing,
+            http_status=self.status,
+            retry_after=self.retry_after,
+        )
+
+
+def too_large(limit: int) -> Fault:
+    return Fault("too_large", f"it is over the limit of {limit:,} bytes")

@@ -1,0 +1,58 @@
+"""Receives a body within a limit, and without holding much of it in memory."""
+
+import asyncio
+from collections.abc import Callable
+from typing import IO
+
+from twisted.internet.protocol import Protocol, connectionDone
+from twisted.python.failure import Failure
+from twisted.web.client import PotentialDataLoss, ResponseDone
+
+from vortex_crawler.fault import Fault
+
+# Beyond this, a body waits on disk: hundreds may be arriving at once.
+IN_MEMORY = 192 * 1024
+GLANCE = 32 * 1024
+
+
+class Receiver(Protocol):
+    """`ended` gives None once the body is whole or over the limit, and otherwise its fault.
+
+    If that comes early, the owner must drop the connection, or the server would go on sending.
+    `glance` sees the start of a long body, and raises a Fault to refuse the rest.
+    """
+
+    def __init__(
+        self, file: IO[bytes], limit: int, glance: Callable[[bytes], object] | None = None
+    ) -> None:
+        self.ended: asyncio.Future[Fault | None] = asyncio.get_running_loop().create_future()
+        self.size = 0
+        self._file = file
+        self._limit = limit
+        self._glance = glance
+
+    def dataReceived(self, data: bytes) -> None:
+        if self.ended.done():
+            return
+        self.size += len(data)
+        try:
+            self._file.write(data)
+            if self._glance and self.size >= GLANCE:
+                glance, self._glance = self._glance, None
+                self._file.seek(0)
+                glance(self._file.read())
+        except Fault as fault:
+            self.ended.set_result(fault)
+        except OSError as error:
+            detail = f"it could not be written to the temporary folder: {error.strerror}"
+            self.ended.set_result(Fault("unreadable", detail, passing=True))
+        else:
+            if self.size > self._limit:
+                self.ended.set_result(None)
+
+    def connectionLost(self, reason: Failure = connectionDone) -> None:
+        if not self.ended.done():
+            # With neither a length nor chunks, closing is how a body ends.
+            whole = isinstance(reason.value, ResponseDone | PotentialDataLoss)
+            broken = Fault("connection", "the answer broke off before its end", passing=True)
+            self.ended.set_result(None if whole else broken)

@@ -1,0 +1,274 @@
+"""One GET, within a deadline and a size limit. It follows no redirect."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from http.cookiejar import CookieJar
+from importlib.metadata import version
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, NamedTuple, Self
+from urllib.parse import quote
+
+from ada_url import URL
+from hyperlink import EncodedURL
+from treq.client import HTTPClient
+from twisted.internet.defer import Deferred
+from twisted.web._newclient import Request
+from twisted.web.client import ResponseFailed, ResponseNeverReceived
+from twisted.web.http_headers import Headers
+from twisted.web.iweb import IAgent, IBodyProducer, IResponse
+from zope.interface import implementer
+
+from vortex_crawler.fault import Fault, too_large
+from vortex_crawler.fetching import cookies
+from vortex_crawler.fetching.body import IN_MEMORY, Receiver
+from vortex_crawler.fetching.connection import Connection, proxy_refusal
+from vortex_crawler.fetching.pool import Pool, Route, parse_proxy
+from vortex_crawler.reading import kinds
+from vortex_crawler.robots import PRODUCT
+from vortex_idl.crawl import Task
+from vortex_idl.settings import FullSettings
+
+ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+# A body that nobody wants is read, to keep its connection, only if it is short and prompt.
+DRAIN_BYTES, DRAIN_TIMEOUT = 64 * 1024, 0.5
+
+
+class Target(NamedTuple):
+    origin: str
+    path: str
+    """With the query."""
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, url: str) -> Self:
+        try:
+            parsed = URL(url)
+        except ValueError:
+            raise Fault("unreadable", "it is not a valid URL") from None
+        if (scheme := parsed.protocol) not in ("http:", "https:"):
+            raise Fault("unreadable", "it is not an http or https URL")
+        path = "/" + parsed.href.partition("#")[0].split("/", 3)[3]
+        port = int(parsed.port or (443 if scheme == "https:" else 80))
+        return cls(parsed.origin, path, parsed.hostname, port)
+
+    @property
+    def url(self) -> str:
+        return self.origin + self.path
+
+
+@dataclass
+class Reply:
+    """The caller closes `body`, which is still compressed by `codings`."""
+
+    url: str
+    jar: CookieJar
+    body: IO[bytes]
+    status: int = 0
+    headers: Headers = field(default_factory=Headers)
+    codings: tuple[str, ...] = ()
+
+    def all_headers(self, name: str) -> tuple[str, ...]:
+        return tuple(
+            each.decode("latin-1") for each in self.headers.getRawHeaders(name.encode(), [])
+        )
+
+    def header(self, name: str) -> str:
+        return (self.all_headers(name) or ("",))[-1]
+
+    def cookies(self) -> str:
+        return cookies.dump(self.jar)
+
+
+@lru_cache(16)
+def user_agent(contact: str) -> str:
+    # A header is ASCII, and a bracket would end the comment.
+    escaped = quote(contact, safe=" !#$%&'*+,/:;<=>?@[]")
+    about = f"research crawler; +{escaped}" if contact else "research crawler"
+    return f"{PRODUCT}/{version('vortex-corpus')} ({about})"
+
+
+class Client:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    def close(self) -> None:
+        self._pool.close()
+
+    async def page(self, target: Target, task: Task, settings: FullSettings) -> Reply:
+        """The body is fetched only if it is of a kind that can be read, and within the limit."""
+        validators = {"If-None-Match": task.etag, "If-Modified-Since": task.last_modified}
+        headers = {name: value for name, value in validators.items() if value}
+        return await self._get(target, headers, task.cookies, settings, _page_body)
+
+    async def beginning(self, target: Target, jar: str, settings: FullSettings, size: int) -> Reply:
+        """Any kind of body, cut off somewhere after `size` bytes."""
+        return await self._get(target, {}, jar, settings, partial(_any_body, size))
+
+    async def _get(
+        self,
+        target: Target,
+        headers: dict[str, str],
+        jar: str,
+        settings: FullSettings,
+        receive: Callable[[IResponse, Reply, FullSettings], Any],
+    ) -> Reply:
+        route = Route(
+            target.origin.startswith("https"),
+            target.host,
+            target.port,
+            settings.proxy,
+            settings.allow_private,
+            settings.verify_certificates,
+        )
+        headers = {"User-Agent": user_agent(settings.contact), "Accept": ACCEPT, **headers}
+        reply = Reply(target.url, cookies.load(jar), SpooledTemporaryFile(IN_MEMORY))  # noqa: SIM115
+        connection, response = self._pool.take(route), None
+        try:
+            async with asyncio.timeout(settings.timeout):
+                if connection:
+                    # The server may have closed it while the request was on its way.
+                    with suppress(ResponseNeverReceived):
+                        response = await _ask(connection, route, target, headers, reply)
+                if not (connection and response):
+                    connection = await self._pool.open(route)
+                    response = await _ask(connection, route, target, headers, reply)
+                if wanted := 200 <= reply.status < 300:
+                    await receive(response, reply, settings)
+            if not wanted:
+                await _drain(response, reply)
+            if reply.status == 407 and route.proxy and not route.secure:
+                raise proxy_refusal()
+        except BaseException as error:
+            with suppress(OSError):
+                reply.body.close()
+            if fault := _as_fault(error, settings.timeout):
+                fault.status = reply.status or None
+                raise fault from None
+            raise
+        finally:
+            if connection and connection.is_reusable:
+                self._pool.keep(route, connection)
+            elif connection:
+                connection.drop()
+        reply.body.seek(0)
+        return reply
+
+
+def _as_fault(error: BaseException, timeout: float) -> Fault | None:
+    if isinstance(error, Fault):
+        return error
+    if isinstance(error, TimeoutError):
+        return Fault("timeout", f"it took more than {timeout:g} s", passing=True)
+    if isinstance(error, ResponseFailed):
+        cause = error.reasons[0].value
+        if isinstance(cause, Fault):
+            return cause
+        if isinstance(cause, ValueError):
+            return Fault("unreadable", f"its headers are invalid: {cause}")
+        return Fault("connection", "the server hung up without an answer", passing=True)
+    return None
+
+
+async def _page_body(response: IResponse, reply: Reply, settings: FullSettings) -> None:
+    content_type, limit = reply.header("content-type"), settings.max_bytes
+    try:
+        kinds.check_type(content_type)
+        if isinstance(response.length, int) and response.length > limit:
+            raise too_large(limit)
+    except Fault:
+        if isinstance(response.length, int):
+            await _drain(response, reply)
+        raise
+    receiver = Receiver(reply.body, limit, partial(kinds.glance, content_type, reply.codings))
+    response.deliverBody(receiver)
+    if fault := await receiver.ended:
+        raise fault
+    if receiver.size > limit:
+        raise too_large(limit)
+
+
+async def _any_body(size: int, response: IResponse, reply: Reply, _: FullSettings) -> None:
+    receiver = Receiver(reply.body, size)
+    response.deliverBody(receiver)
+    if fault := await receiver.ended:
+        raise fault
+
+
+async def _drain(response: IResponse, reply: Reply) -> None:
+    if not (isinstance(response.length, int) and response.length > DRAIN_BYTES):
+        receiver = Receiver(reply.body, DRAIN_BYTES)
+        response.deliverBody(receiver)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(receiver.ended, DRAIN_TIMEOUT)
+
+
+async def _ask(
+    connection: Connection, route: Route, target: Target, headers: dict[str, str], reply: Reply
+) -> IResponse:
+    if not connection.is_reusable:
+        raise Fault("connection", "the server hung up at once", passing=True)
+    client = HTTPClient(_Agent(connection, route, target, reply), reply.jar)
+    asked = client.get(
+        _Verbatim(target.url), headers=headers, allow_redirects=False, unbuffered=True
+    )
+    response: IResponse = await asked.asFuture(asyncio.get_running_loop())
+    return response
+
+
+class _Verbatim(EncodedURL):
+    """A URL that treq sends as it stands. It would escape `|` and brackets, and refuse odd hosts."""
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+
+    def to_uri(self) -> Self:
+        return self
+
+    def to_text(self, with_password: bool = False) -> str:
+        return self._url
+
+
+@implementer(IAgent)
+class _Agent:
+    """Sends treq's request on a chosen connection, and notes the answer's head in `reply`."""
+
+    def __init__(self, connection: Connection, route: Route, target: Target, reply: Reply) -> None:
+        self._connection = connection
+        self._route = route
+        self._target = target
+        self._reply = reply
+
+    def request(
+        self,
+        method: bytes,
+        uri: bytes,
+        headers: Headers | None = None,
+        bodyProducer: IBodyProducer | None = None,
+    ) -> Deferred[IResponse]:
+        sent = Headers({"Host": [self._target.origin.partition("//")[2]]})
+        for name, values in (headers or Headers()).getAllRawHeaders():
+            sent.setRawHeaders(name, values)
+        sent.setRawHeaders(b"Accept-Encoding", [b"gzip, deflate, br"])
+        if self._route.secure or not self._route.proxy:
+            uri = self._target.path.encode()
+        elif authorization := parse_proxy(self._route.proxy).authorization:
+            sent.setRawHeaders("Proxy-Authorization", [authorization])
+        request = Request(method, uri, sent, None, persistent=True)
+        return self._connection.request(request).addCallback(self._note)
+
+    def _note(self, response: IResponse) -> IResponse:
+        reply, headers = self._reply, response.headers
+        reply.status, reply.headers = response.code, headers
+        codings = ",".join(reply.all_headers("content-encoding")).lower().split(",")
+        reply.codings = tuple(filter(None, map(str.strip, codings)))
+        # treq would decompress it, with no limit.
+        headers.removeHeader(b"content-encoding")
+        # Twisted raises on a cookie that is not ASCII.
+        if found := headers.getRawHeaders(b"set-cookie"):
+            headers.setRawHeaders(b"set-cookie", [each for each in found if each.isascii()])
+        headers.removeHeader(b"set-cookie2")
+        return response

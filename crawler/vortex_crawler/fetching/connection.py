@@ -1,0 +1,150 @@
+"""One HTTP connection: Twisted's client, with a tunnel, TLS and a browser's tolerance."""
+
+import asyncio
+import re
+from typing import Any
+
+from twisted.internet.defer import Deferred
+from twisted.internet.interfaces import IHandshakeListener
+from twisted.python.failure import Failure
+from twisted.web._newclient import HEADER, HTTP11ClientProtocol, HTTPClientParser, Request
+from twisted.web.iweb import IResponse
+from zope.interface import implementer
+
+from vortex_crawler.fault import Fault
+from vortex_crawler.fetching.tls import Handshake
+
+MAX_HEAD = 256 * 1024
+CLOSE_TIMEOUT = 2.0
+
+_HEADER = re.compile(rb"[\w!#$%&'*+.^`|~-]+:").match
+_STATUS = re.compile(rb"HTTP/\d\.\d +(\d{3})\b", re.IGNORECASE).match
+_HEAD_END = re.compile(rb"\n\r?\n").search
+
+
+class _Parser(HTTPClientParser):
+    MAX_LENGTH = MAX_HEAD
+    _head_size = 0
+
+    def lineReceived(self, line: bytes) -> None:
+        self._head_size += len(line) + 1
+        if self._head_size > MAX_HEAD:
+            self.lineLengthExceeded(line)
+        if self.state != HEADER:
+            if status := _STATUS(line):
+                # HTTP/1.0 closes unless it says otherwise.
+                self._closes = line[5:8] == b"1.0"
+                super().lineReceived(b"HTTP/1.1 " + status[1])
+            elif line.strip():
+                raise Fault("unreadable", "the answer is not HTTP")
+        elif line in (b"", b"\r") or _HEADER(line) or (line[0] in b" \t" and self._partialHeader):
+            super().lineReceived(line)
+
+    def lineLengthExceeded(self, line: bytes) -> None:
+        raise Fault("unreadable", f"its headers are over {MAX_HEAD // 1024} KiB")
+
+    def allHeadersReceived(self) -> None:
+        headers = self.connHeaders
+        options = b",".join(headers.getRawHeaders(b"connection", [])).lower()
+        if b"close" in options or (self._closes and b"keep-alive" not in options):
+            headers.setRawHeaders(b"connection", [b"close"])
+        if b"chunked" in b",".join(headers.getRawHeaders(b"transfer-encoding", [])).lower():
+            headers.setRawHeaders(b"transfer-encoding", [b"chunked"])
+        else:
+            headers.removeHeader(b"transfer-encoding")
+        lengths = headers.getRawHeaders(b"content-length", [])
+        if not all(length.isdigit() for length in lengths):
+            headers.removeHeader(b"content-length")
+        super().allHeadersReceived()
+
+
+@implementer(IHandshakeListener)
+class Connection(HTTP11ClientProtocol):
+    transport: Any
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._step: asyncio.Future[BaseException | None] | None = None
+        self._proxy_answer: bytes | None = None
+        self._closed = False
+
+    @property
+    def is_reusable(self) -> bool:
+        return bool(self.state == "QUIESCENT") and not self._closed
+
+    async def tunnel(self, authority: str, authorization: str) -> None:
+        lines = [f"CONNECT {authority} HTTP/1.1", f"Host: {authority}"]
+        if authorization:
+            lines.append(f"Proxy-Authorization: {authorization}")
+        self._proxy_answer = b""
+        self.transport.write("\r\n".join([*lines, "", ""]).encode())
+        await self._end_of_step()
+        found, self._proxy_answer = _STATUS(self._proxy_answer), None
+        if not found:
+            raise Fault("proxy", "the proxy gave no answer to CONNECT", passing=True)
+        if (status := int(found[1])) == 407:
+            raise proxy_refusal()
+        if not 200 <= status < 300:
+            raise Fault("proxy", f"the proxy answered {status} for {authority}", status >= 500)
+
+    async def secure(self, host: str, verify: bool) -> None:
+        handshake = Handshake(host, verify)
+        if self.is_reusable:
+            self.transport.startTLS(handshake)
+        if error := await self._end_of_step():
+            raise handshake.fault(error)
+        handshake.check_name()
+
+    async def _end_of_step(self) -> BaseException | None:
+        if not self.is_reusable:
+            return ConnectionError()
+        self._step = asyncio.get_running_loop().create_future()
+        return await self._step
+
+    def _end_step(self, error: BaseException | None = None) -> None:
+        if self._step and not self._step.done():
+            self._step.set_result(error)
+
+    def handshakeCompleted(self) -> None:
+        self._end_step()
+
+    def request(self, request: Request) -> Deferred[IResponse]:
+        response = super().request(request)
+        if self._parser:
+            # Twisted offers no way to choose the parser, and has fed this one nothing yet.
+            self._parser.__class__ = _Parser
+        return response
+
+    def dataReceived(self, data: bytes) -> None:
+        if self._proxy_answer is None:
+            super().dataReceived(data)
+            return
+        self._proxy_answer += data
+        if _HEAD_END(self._proxy_answer) or len(self._proxy_answer) > MAX_HEAD:
+            self._end_step()
+
+    def connectionLost(self, reason: Failure) -> None:  # type: ignore[override]
+        self._closed = True
+        self._end_step(reason.value)
+        super().connectionLost(reason)
+
+    def _giveUp(self, reason: Failure) -> None:
+        self.close()
+        super()._giveUp(reason)
+
+    def close(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self.transport.loseConnection()
+            # TLS waits for the server's farewell, which may never come.
+            asyncio.get_running_loop().call_later(CLOSE_TIMEOUT, self.transport.abortConnection)
+
+    def drop(self) -> None:
+        """Hang up at once, whatever the server is still sending."""
+        self._closed = True
+        if self.transport:
+            self.transport.abortConnection()
+
+
+def proxy_refusal() -> Fault:
+    return Fault("proxy", "the proxy wants a password: give it as http://USER:PASSWORD@HOST:PORT")

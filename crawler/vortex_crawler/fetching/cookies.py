@@ -1,0 +1,44 @@
+"""The cookies of one redirect chain, as text that travels with its next task."""
+
+import json
+from http.cookiejar import Cookie, CookieJar
+
+from treq.cookies import IndexableCookieJar
+
+MAX_LENGTH = 16_000
+
+
+def dump(jar: CookieJar) -> str:
+    rows, room = [], MAX_LENGTH
+    for one in jar:
+        row = [one.name, one.value, one.domain, one.path, one.secure]
+        if (size := len(json.dumps(row)) + 2) <= room:
+            rows.append(row)
+            room -= size
+    return json.dumps(rows) if rows else ""
+
+
+def load(text: str) -> IndexableCookieJar:
+    jar = IndexableCookieJar()
+    for name, value, domain, path, secure in json.loads(text) if text else ():
+        shared = domain.startswith(".")
+        cookie = Cookie(
+            version=0,
+            name=name,
+            value=value,
+            port=None,
+            port_specified=False,
+            domain=domain,
+            domain_specified=shared,
+            domain_initial_dot=shared,
+            path=path,
+            path_specified=True,
+            secure=secure,
+            expires=None,
+            discard=True,
+            comment=None,
+            comment_url=None,
+            rest={},
+        )
+        jar.set_cookie(cookie)
+    return jar

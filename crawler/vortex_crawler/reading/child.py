@@ -1,0 +1,50 @@
+"""The reading process. It answers each document with a Fetch, or an outcome and its detail."""
+
+import faulthandler
+import pickle
+import signal
+import sys
+from contextlib import suppress
+
+from vortex_crawler.fault import Fault, too_large
+from vortex_crawler.reading import documents
+from vortex_crawler.reading.compression import unpack
+from vortex_idl.crawl import Fetch
+
+MAX_MEMORY = 1024**3
+
+
+def _answer(document: documents.Document, raw: bytes) -> Fetch | tuple[str, str]:
+    try:
+        data = unpack(raw, document.codings, document.limit)
+        if len(data) > document.limit:
+            raise too_large(document.limit)
+        return documents.read(document, data)
+    except Fault as fault:
+        return fault.outcome, fault.detail
+    except MemoryError:
+        return "too_large", f"reading it takes more than {MAX_MEMORY >> 30} GiB of memory"
+    except Exception as error:
+        return "unreadable", repr(error)
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the worker, which ends this.
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(ValueError):  # The limit may be lower already.
+            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        while True:
+            document, raw, timeout = pickle.load(sys.stdin.buffer)
+            # Should the worker be killed, nobody else would end a read that hangs.
+            faulthandler.dump_traceback_later(timeout + 1, exit=True)
+            pickle.dump(_answer(document, raw), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+            faulthandler.cancel_dump_traceback_later()
+
+
+if __name__ == "__main__":
+    main()

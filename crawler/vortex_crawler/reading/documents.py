@@ -1,0 +1,58 @@
+"""A body of any kind to its title, language, text and links."""
+
+import re
+from dataclasses import dataclass
+
+from w3lib.encoding import html_to_unicode
+
+from vortex_crawler.reading import listings, pages
+from vortex_crawler.reading.kinds import kind_of
+from vortex_crawler.reading.links import listed, tidy
+from vortex_idl.crawl import Fetch
+
+MAX_TEXT = 500_000
+MAX_TITLE = 500
+
+_LANGUAGE = re.compile(r"\s*([a-z]{2,3})(?:[-_,;\s]|$)").match
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Document:
+    """What is known of a body, apart from its bytes."""
+
+    url: str
+    content_type: str = "text/html"
+    codings: tuple[str, ...] = ()
+    limit: int = 10_000_000
+    language: str = ""
+    refresh: str = ""
+    robots_tags: tuple[str, ...] = ()
+    keep_text: bool = True
+
+
+def read(document: Document, data: bytes) -> Fetch:
+    """`data` is already decompressed."""
+    fetch = Fetch(task=0, outcome="ok")
+    kind = kind_of(document.content_type, data)
+    if kind == "pdf":
+        from vortex_crawler.reading import pdf  # Only a reading process ever loads PDFium.
+
+        pdf.read(fetch, document.url, data, MAX_TEXT if document.keep_text else 0)
+    elif kind == "xml":
+        listings.read(fetch, document.url, data)
+    else:
+        encoding, text = html_to_unicode(document.content_type, data, url=document.url)
+        if kind == "html":
+            pages.read(fetch, document.url, text, encoding, document.refresh)
+        elif listings.is_url_list(text):
+            fetch.listed = listed(document.url, text.split())
+        else:
+            fetch.text = text
+    if any(map(pages.says_nofollow, document.robots_tags)):
+        fetch.nofollow = [True] * len(fetch.links)
+    found = _LANGUAGE(fetch.language.lower()) or _LANGUAGE(document.language.lower())
+    fetch.language = found[1] if found else ""
+    fetch.title = _CONTROLS.sub("", tidy(fetch.title, MAX_TITLE))
+    fetch.text = tidy(fetch.text.replace("\0", ""), MAX_TEXT) if document.keep_text else ""
+    return fetch

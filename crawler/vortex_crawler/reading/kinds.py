@@ -1,0 +1,66 @@
+"""Which reader a body needs, from its declared type and its first bytes."""
+
+import re
+from typing import Literal
+
+from vortex_crawler.fault import Fault
+from vortex_crawler.reading.compression import unpack
+
+Kind = Literal["html", "xml", "text", "pdf"]
+
+START = 4096
+
+_HTML = {"text/html", "application/xhtml+xml"}
+_PDF = {"application/pdf", "application/x-pdf"}
+# Types that say nothing of what is inside.
+_VAGUE = {
+    *("", "*/*", "unknown/unknown", "application/unknown"),
+    *("application/octet-stream", "binary/octet-stream"),
+    *("application/download", "application/force-download", "application/x-download"),
+    *("application/gzip", "application/x-gzip"),
+}
+_XML = {"text/xml", "application/xml", *(f"application/{x}+xml" for x in ("rss", "atom", "rdf"))}
+_CODE = {"text/css", "text/javascript", "text/event-stream"}
+
+_BOMS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+_CONTROLS = bytes([*range(9), 11, *range(14, 27), *range(28, 32)])
+_FIRST_TAG = re.compile(rb"\s*+(?:<\?[^>]*>\s*|<!--.*?-->\s*|<![^>]*>\s*)*+<([\w:]+)", re.DOTALL)
+_LISTS = {b"urlset", b"sitemapindex", b"rss", b"feed", b"rdf"}
+
+
+def _media_type(content_type: str) -> str:
+    found = re.match(r"[^\s;,/]+/[^\s;,]+", content_type.strip().lower())
+    return found[0] if found else ""
+
+
+def check_type(content_type: str) -> None:
+    media = _media_type(content_type)
+    known = media in _HTML or media in _PDF or media in _XML or media in _VAGUE
+    if not known and (media in _CODE or not media.startswith("text/")):
+        raise Fault("not_text", f"it is {media}")
+
+
+def glance(content_type: str, codings: tuple[str, ...], raw: bytes) -> None:
+    """Raise if the start of a body, as it was sent, shows that the rest is of no use."""
+    kind_of(content_type, unpack(raw, codings, 16 * START, partial=True))
+
+
+def kind_of(content_type: str, data: bytes) -> Kind:
+    media, start = _media_type(content_type), data[:START]
+    if start.lstrip().startswith(b"%PDF-") or (media in _PDF and b"%PDF-" in start):
+        return "pdf"
+    if start.startswith(_BOMS) or "utf-16" in content_type.lower():
+        start = start.lstrip(b"".join(_BOMS)).replace(b"\0", b"")
+    elif len(start.translate(None, _CONTROLS)) < 0.95 * len(start):
+        raise Fault("not_text", "it is binary data")
+    found = _FIRST_TAG.match(start)
+    tag = found[1].lower().rpartition(b":")[2] if found else b""
+    if tag in _LISTS:
+        return "xml"
+    if media in _HTML or (tag == b"html" and media != "text/plain"):
+        return "html"
+    if media in _XML:
+        return "xml"
+    if media in _PDF:
+        raise Fault("unreadable", "it is declared as a PDF, but is not one")
+    return "html" if tag and media in _VAGUE else "text"

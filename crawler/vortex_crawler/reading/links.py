@@ -1,0 +1,93 @@
+"""References to distinct absolute URLs, within stated limits."""
+
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from ada_url import join_url
+
+from vortex_idl.crawl import Fetch
+
+MAX_LINKS = 20_000
+MAX_LISTED = 50_000
+MAX_URL = 4000
+MAX_ANCHOR = 200
+
+_WEB = ("http://", "https://")
+_ASCII = bytes(range(128))
+# In place of a position, for a reference that gave no link.
+_NO_LINK = -1
+
+
+def resolve(base: str, reference: str) -> str | None:
+    """An absolute http(s) URL without a fragment, or None."""
+    try:
+        url = join_url(base, reference).partition("#")[0]
+    except ValueError:
+        return None
+    return url if url.startswith(_WEB) and len(url) <= MAX_URL else None
+
+
+def listed(base: str, references: Iterable[str]) -> list[str]:
+    urls: dict[str, None] = {}
+    for reference in references:
+        if len(urls) < MAX_LISTED and reference.strip() and (url := resolve(base, reference)):
+            urls[url] = None
+    return list(urls)
+
+
+def tidy(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    # Cutting first spares the splitting of megabytes that would be thrown away.
+    return " ".join(text[: 4 * limit + 1000].split())[:limit]
+
+
+class Links:
+    """Fills the link fields of a Fetch. A repeated link is nofollow only if it always is."""
+
+    def __init__(self, fetch: Fetch, page: str, base: str, encoding: str = "utf-8") -> None:
+        self._fetch = fetch
+        self._base = base
+        self._encoding = None if encoding.startswith("utf") else encoding
+        self._by_url = {page: _NO_LINK}
+        self._by_reference: dict[str, int] = {}
+
+    def add(self, reference: str, nofollow: bool = False) -> int | None:
+        """Returns the link's position if it still lacks an anchor text."""
+        before, mark, _ = reference.partition("#")
+        # The mark stays, since a space before it is part of the address.
+        reference = before + mark
+        position = self._by_reference.get(reference)
+        if position is None:
+            position = self._by_reference[reference] = self._place(reference)
+        if position < 0:
+            return None
+        if not nofollow:
+            self._fetch.nofollow[position] = False
+        return None if self._fetch.anchors[position] else position
+
+    def _place(self, reference: str) -> int:
+        fetch = self._fetch
+        if self._encoding and not reference.isascii():
+            # Browsers send a query in the encoding of its page.
+            path, mark, query = reference.partition("?")
+            reference = path + mark + quote(query, _ASCII, self._encoding, "xmlcharrefreplace")
+        try:
+            url = join_url(self._base, reference).partition("#")[0]
+        except ValueError:
+            fetch.rejected_links += 1
+            return _NO_LINK
+        if (position := self._by_url.get(url)) is not None:
+            return position
+        if not url.startswith(_WEB):
+            return _NO_LINK
+        if len(url) > MAX_URL:
+            fetch.rejected_links += 1
+            return _NO_LINK
+        if len(fetch.links) == MAX_LINKS:
+            fetch.links_cut = True
+            return _NO_LINK
+        position = self._by_url[url] = len(fetch.links)
+        fetch.links.append(url)
+        fetch.anchors.append("")
+        fetch.nofollow.append(True)
+        return position

@@ -1,0 +1,132 @@
+"""Reads HTML."""
+
+import re
+from itertools import islice
+
+from lxml import etree
+
+from vortex_crawler.reading.links import MAX_ANCHOR, Links, resolve, tidy
+from vortex_idl.crawl import Fetch
+
+# A page that refreshes later than this is meant to be read first: its target is a link.
+PROMPT_REFRESH = 10
+# With scripts, no link and less text than this, a page is taken to be built by JavaScript.
+SHELL_TEXT = 200
+
+_PARSER = etree.HTMLParser(
+    encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
+)
+# A space before these tags keeps their words apart, and costs far less than a walk of the tree.
+_BLOCK = re.compile(
+    rb"<(?=/?(?:p|div|li|t[dh]|d[dt]|br|h[1-6r]|[uod]l|pre|table|option|button|label|blockquote"
+    rb"|section|article|aside|nav|header|footer|main|figcaption|caption|summary|address|center"
+    rb"|legend|form)[\s/>])",
+    re.IGNORECASE,
+)
+# libxml2 leaves out what follows these, and browsers do not.
+_END = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
+_NEEDLESS_TAG = re.compile(
+    rb"</?(?!(?:a|area|frame|base|meta|title|html|script|style|noscript|template)[\s/>])"
+    rb"[a-z][^<>]*>",
+    re.IGNORECASE,
+)
+_REFRESH = re.compile(
+    r"""\s*(\d{1,9})[\d.]*(?:\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*)))?""",
+    re.IGNORECASE | re.DOTALL,
+).match
+_NOFOLLOW_REL = re.compile(r"\b(?:nofollow|ugc|sponsored)\b", re.IGNORECASE).search
+_HIDDEN = etree.XPath("//@hidden[. != 'until-found']/..")
+
+
+def says_nofollow(directives: str) -> bool:
+    """For a robots meta element or an X-Robots-Tag, which may address one crawler."""
+    words = [word.strip() for word in directives.lower().split(",")]
+    agent, colon, first = words[0].partition(":")
+    if colon and not agent.startswith(("max-", "unavailable_after")):
+        words = [first.strip(), *words[1:]] if agent.strip() == "vortex" else []
+    return any(word == "none" or "nofollow" in word.split() for word in words)
+
+
+def read(fetch: Fetch, url: str, html: str, encoding: str, refresh: str = "") -> None:
+    root = _parse(html)
+    etree.strip_elements(root, "template", with_tail=False)
+    declared = next((each for each in root.iter("base") if each.get("href") is not None), None)
+    base = (declared is not None and resolve(url, declared.get("href", ""))) or url
+    fetch.language = root.get("lang") or root.get("xml:lang") or ""
+
+    refreshes, nofollow = [(refresh, True)], False
+    for meta in root.iter("meta"):
+        content, header = meta.get("content", ""), meta.get("http-equiv", "").strip().lower()
+        if header == "refresh":
+            refreshes.append((content, next(meta.iterancestors("noscript"), None) is None))
+        elif header == "content-language":
+            fetch.language = fetch.language or content
+        elif meta.get("name", "").lower() in ("robots", "vortex"):
+            nofollow = nofollow or says_nofollow(content)
+
+    links = Links(fetch, url, base, encoding)
+    for content, active in refreshes:
+        found = _REFRESH(content)
+        if found and (reference := found[2] or found[3] or found[4]):
+            target = resolve(base, reference)
+            if active and int(found[1]) <= PROMPT_REFRESH and target and target != url:
+                fetch.outcome, fetch.location = "redirect", target
+                fetch.links, fetch.anchors, fetch.nofollow = [], [], []
+                return
+            links.add(reference, nofollow)
+
+    has_scripts = next(root.iter("script"), None) is not None
+    etree.strip_elements(root, "script", "style", with_tail=False)
+    _add_links(fetch, root, links, nofollow)
+    fetch.title = _title(root)
+    fetch.text = _visible_text(root)
+    if has_scripts and not fetch.links:
+        fetch.needs_javascript = len(tidy(fetch.text, SHELL_TEXT)) < SHELL_TEXT
+
+
+def _parse(html: str) -> etree._Element:
+    # As bytes, since lxml refuses text that has an XML declaration.
+    source = _BLOCK.sub(b" <", _END.sub(b"", html.encode("utf-8", "replace")))
+    root: etree._Element | None = etree.fromstring(source, _PARSER)
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in _PARSER.error_log):
+        # Thousands of unclosed tags stop even a huge tree. Without them, the page is shallow.
+        root = etree.fromstring(_NEEDLESS_TAG.sub(b"", source), _PARSER)
+    return etree.Element("html") if root is None else root
+
+
+def _add_links(fetch: Fetch, root: etree._Element, links: Links, nofollow: bool) -> None:
+    for element in root.iter("a", "area", "frame"):
+        reference = element.get("src" if element.tag == "frame" else "href")
+        if reference is not None:
+            rel = element.get("rel")
+            position = links.add(reference, nofollow or bool(rel and _NOFOLLOW_REL(rel)))
+            if position is not None:
+                fetch.anchors[position] = _anchor(element)
+
+
+def _anchor(element: etree._Element) -> str:
+    # An unclosed link may hold the rest of the page.
+    text = "".join(islice(element.itertext(), 40)) if len(element) else element.text
+    if text and (text := tidy(text, MAX_ANCHOR)):
+        return text
+    for each in islice(element.iter(), 10):
+        if label := each.get("alt") or each.get("aria-label") or each.get("title"):
+            return tidy(label, MAX_ANCHOR)
+    return ""
+
+
+def _title(root: etree._Element) -> str:
+    for title in root.iter("title"):
+        if next(title.iterancestors("svg"), None) is None:
+            return title.text or ""
+    return ""
+
+
+def _visible_text(root: etree._Element) -> str:
+    for element in _HIDDEN(root):
+        # A page that hides all of itself is waiting for a script to show it.
+        if element.tag not in ("html", "body"):
+            element.clear(keep_tail=True)
+    unseen = ("title", "noscript", "iframe", "noframes", "noembed", "svg")
+    etree.strip_elements(root, *unseen, with_tail=False)
+    return etree.tostring(root, method="text", encoding="unicode")

@@ -1,0 +1,70 @@
+"""Reads a PDF. PDFium may crash or hang on a bad one, so this runs in a process of its own."""
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from vortex_crawler.fault import Fault
+from vortex_crawler.reading.links import MAX_ANCHOR, Links, tidy
+from vortex_idl.crawl import Fetch
+
+MAX_PAGES = 2000
+
+
+def read(fetch: Fetch, url: str, data: bytes, max_text: int) -> None:
+    try:
+        document = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        locked = getattr(error, "err_code", None) == pdfium.FPDF_ERR_PASSWORD
+        cause = "needs a password" if locked else "is damaged"
+        raise Fault("unreadable", f"the PDF {cause}") from error
+    links = Links(fetch, url, url)
+    texts, length = [], 0
+    with closing(document):
+        fetch.title = _title(document)
+        fetch.links_cut = len(document) > MAX_PAGES
+        for number in range(min(len(document), MAX_PAGES)):
+            try:
+                page = document[number]
+            except pypdfium2.PdfiumError:
+                continue
+            with closing(page):
+                found = list(_annotations(document, page))
+                if not found and length >= max_text:
+                    continue
+                text = page.get_textpage()
+                if length < max_text:
+                    # PDFium marks where it joined a hyphenated word.
+                    texts.append(text.get_text_range().replace("\ufffe", "").replace("\x02", ""))
+                    length += len(texts[-1])
+                for reference, box in found:
+                    # PDFs often hold `www.example.org`, which no author means as a path.
+                    scheme = "http://" if reference.lower().startswith("www.") else ""
+                    if (position := links.add(scheme + reference)) is not None:
+                        fetch.anchors[position] = tidy(text.get_text_bounded(*box), MAX_ANCHOR)
+    fetch.text = " ".join(texts)
+
+
+def _title(document: Any) -> str:
+    try:
+        return str(document.get_metadata_value("Title"))
+    except UnicodeError:
+        return ""
+
+
+def _annotations(document: Any, page: Any) -> Iterator[tuple[str, tuple[float, ...]]]:
+    """Each link's address, and its box as left, bottom, right and top."""
+    position, link = ctypes.c_int(0), pdfium.FPDF_LINK()
+    while pdfium.FPDFLink_Enumerate(page, ctypes.byref(position), ctypes.byref(link)):
+        action = pdfium.FPDFLink_GetAction(link)
+        if action and pdfium.FPDFAction_GetType(action) == pdfium.PDFACTION_URI:
+            size = pdfium.FPDFAction_GetURIPath(document, action, None, 0)
+            address, box = ctypes.create_string_buffer(size + 1), pdfium.FS_RECTF()
+            pdfium.FPDFAction_GetURIPath(document, action, address, size)
+            pdfium.FPDFLink_GetAnnotRect(link, box)
+            bottom, top = sorted((box.bottom, box.top))
+            yield address.value.decode(errors="replace"), (box.left, bottom, box.right, top)

@@ -1,0 +1,97 @@
+"""What an HTTP reply means for its task."""
+
+import time
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from http.client import responses
+from urllib.parse import quote_from_bytes
+
+from vortex_crawler.fault import Fault
+from vortex_crawler.fetching.client import Reply
+from vortex_crawler.reading.documents import Document
+from vortex_crawler.reading.links import resolve
+from vortex_crawler.reading.reader import Reader
+from vortex_idl.crawl import Fetch, Task
+from vortex_idl.settings import FullSettings
+
+REDIRECTS = {300, 301, 302, 303, 307, 308}
+# From 520, they are Cloudflare's words for an origin that is down.
+PASSING = {408, 425, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524}
+MAX_RETRY_AFTER = 86_400.0
+MAX_VALIDATOR = 500
+_ASCII = bytes(range(128))
+
+
+async def interpret(task: Task, reply: Reply, settings: FullSettings, reader: Reader) -> Fetch:
+    if location := redirect_target(reply):
+        fetch = Fetch(task=task.id, outcome="redirect", location=location)
+    elif reply.status in REDIRECTS and (reply.status != 300 or reply.header("location")):
+        detail = f"the target is {reply.header('location') or 'missing'}"
+        raise Fault("bad_redirect", detail, status=reply.status)
+    elif reply.status == 304 and (task.etag or task.last_modified):
+        fetch = Fetch(task=task.id, outcome="ok", etag=task.etag, last_modified=task.last_modified)
+    elif 200 <= reply.status < 300:
+        document = Document(
+            url=reply.url,
+            content_type=reply.header("content-type"),
+            codings=reply.codings,
+            limit=settings.max_bytes,
+            language=reply.header("content-language"),
+            refresh=_escaped(reply, "refresh"),
+            robots_tags=reply.all_headers("x-robots-tag"),
+            keep_text=settings.store_text,
+        )
+        try:
+            fetch = await reader.read(document, reply.body)
+        except Fault as fault:
+            fault.status = reply.status
+            raise
+    else:
+        raise error_of(reply)
+    fetch.task, fetch.http_status = task.id, reply.status
+    if fetch.location:
+        fetch.cookies = reply.cookies()
+    else:
+        fetch.etag = _validator(reply.header("etag")) or fetch.etag
+        fetch.last_modified = _validator(reply.header("last-modified")) or fetch.last_modified
+    return fetch
+
+
+def redirect_target(reply: Reply) -> str | None:
+    if reply.status in REDIRECTS and reply.headers.hasHeader("location"):
+        return resolve(reply.url, _escaped(reply, "location"))
+    return None
+
+
+def error_of(reply: Reply) -> Fault:
+    detail = f"{reply.status} {responses.get(reply.status, '')}".strip()
+    passing = reply.status in PASSING
+    wait = retry_after(reply.header("retry-after"), reply.header("date")) if passing else None
+    return Fault("http_error", detail, passing, reply.status, wait)
+
+
+def retry_after(value: str, date: str = "") -> float | None:
+    """Seconds to wait. A date is set against the server's own clock, where it gave one."""
+    if value.isascii() and value.replace(".", "", 1).isdigit():
+        return min(float(value), MAX_RETRY_AFTER)
+    if (moment := _moment(value)) is None:
+        return None
+    return min(max(0.0, moment - (_moment(date) or time.time())), MAX_RETRY_AFTER)
+
+
+def _moment(text: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def _escaped(reply: Reply, name: str) -> str:
+    """Raw bytes in an address go back to the server as the same bytes, whatever their encoding."""
+    return quote_from_bytes(reply.header(name).encode("latin-1"), _ASCII)
+
+
+def _validator(value: str) -> str | None:
+    fit = 0 < len(value) <= MAX_VALIDATOR and value.isascii() and value.isprintable()
+    return value if fit else None

@@ -1,0 +1,71 @@
+"""Runs a worker on Twisted's asyncio reactor."""
+
+import asyncio
+import gc
+import sys
+import threading
+from collections.abc import Callable
+
+from twisted.internet import asyncioreactor
+from twisted.logger import (
+    FilteringLogObserver,
+    LogLevel,
+    LogLevelFilterPredicate,
+    STDLibLogObserver,
+    globalLogBeginner,
+)
+
+from vortex_crawler.worker import Source, Worker
+
+
+def run_worker(
+    source: Source, capacity: int, stopping: threading.Event, ready: Callable[[], None]
+) -> None:
+    """Work until `stopping` is set. A process can call it once."""
+    loop = asyncio.SelectorEventLoop()
+    asyncio.set_event_loop(loop)
+    asyncioreactor.install(loop)
+    warnings = LogLevelFilterPredicate(LogLevel.warn)
+    observer = FilteringLogObserver(STDLibLogObserver(), [warnings])
+    globalLogBeginner.beginLoggingTo([observer], redirectStandardIO=False)
+
+    # These import the reactor, so they have to follow its installation.
+    from twisted.internet import reactor
+
+    from vortex_crawler.batch import Crawler
+    from vortex_crawler.fetching.client import Client
+    from vortex_crawler.fetching.pool import Pool
+
+    capacity = min(capacity, _sockets_allowed(2 * capacity) // 2)
+    crawler = Crawler(Client(Pool(reactor, capacity)))
+    worker = Worker(source, crawler, capacity)
+
+    async def work() -> None:
+        try:
+            ready()
+            await worker.run(until=asyncio.to_thread(stopping.wait))
+        finally:
+            stopping.set()
+            crawler.close()
+
+    gc.freeze()
+    task = loop.create_task(work())
+    task.add_done_callback(lambda _: reactor.stop())
+    reactor.run(installSignalHandlers=False)
+    task.result()
+
+
+def _sockets_allowed(wanted: int) -> int:
+    """Raise the limit on open files as far as needed, or allowed."""
+    if sys.platform == "win32":
+        return min(wanted, 480)  # select() takes 512 sockets.
+    import resource
+
+    # Each busy socket may have a file for its body.
+    needed = 2 * wanted + 64
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < needed:
+        soft = needed if hard == resource.RLIM_INFINITY else min(needed, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+        return max(2, (soft - 64) // 2)
+    return wanted

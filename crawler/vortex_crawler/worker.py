@@ -1,0 +1,149 @@
+"""Takes batches from a source, works on many at once, and hands their results back."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Protocol
+
+from vortex_crawler.backlog import weight
+from vortex_idl.crawl import Batch, BatchResult, Fetch, Lease
+from vortex_idl.errors import Refused
+from vortex_idl.rpc import Unreachable
+from vortex_idl.wire import VortexError
+
+if TYPE_CHECKING:
+    from vortex_crawler.batch import Crawler
+
+log = logging.getLogger(__name__)
+
+CAPACITY = 400
+FIRST_PAUSE, LONGEST_PAUSE = 0.02, 1.0
+HEARTBEAT = 1.0
+REPORT_BYTES = 8_000_000
+FAREWELL_TIMEOUT = 3.0
+
+
+class Source(Protocol):
+    """Where batches come from. Each call raises a VortexError when it fails."""
+
+    async def lease(self, capacity: int, held: list[str]) -> Lease:
+        """Wait about a second at most for new batches, and keep those in `held` alive."""
+
+    async def report(self, results: list[BatchResult]) -> None:
+        """Return once these are safe."""
+
+
+class Worker:
+    def __init__(self, source: Source, crawler: "Crawler", capacity: int) -> None:
+        self._source = source
+        self._crawler = crawler
+        self._backlog = crawler.backlog
+        self._capacity = capacity
+        # A batch is held from its lease to the end of its report, so a slow store slows the crawl.
+        self._held: dict[str, BatchResult] = {}
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._finished: dict[str, BatchResult] = {}
+        self._has_finished = asyncio.Event()
+        self._has_room = asyncio.Event()
+
+    async def run(self, until: Awaitable[object]) -> None:
+        async with asyncio.TaskGroup() as group:
+            leasing = group.create_task(self._keep_leasing())
+            reporting = group.create_task(self._keep_reporting())
+            await until
+            leasing.cancel()
+            # What the unfinished batches have fetched need not be fetched again.
+            for name, task in list(self._running.items()):
+                task.cancel()
+                self._finish(name)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(FAREWELL_TIMEOUT):
+                    while self._held:
+                        await self._released()
+            reporting.cancel()
+
+    async def _released(self) -> None:
+        self._has_room.clear()
+        await self._has_room.wait()
+
+    async def _keep_leasing(self) -> None:
+        pause = 0.0
+        while True:
+            if len(self._held) >= self._capacity:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(HEARTBEAT):
+                        await self._released()
+            try:
+                room = max(0, self._capacity - len(self._held))
+                lease = await self._source.lease(room, list(self._held))
+            except VortexError as error:
+                if not pause:
+                    log.warning("Dropping %d batches: %s", len(self._held), error)
+                # They may be given to another worker, and a host must never have two.
+                self._release(list(self._held))
+                pause = min(LONGEST_PAUSE, 1.5 * pause or FIRST_PAUSE)
+                await asyncio.sleep(pause)
+                continue
+            pause = 0.0
+            self._release(lease.revoked)
+            for batch in lease.batches:
+                if batch.id not in self._held:
+                    self._held[batch.id] = result = BatchResult(batch=batch.id, fetches=[])
+                    self._running[batch.id] = asyncio.create_task(self._work(batch, result))
+
+    async def _work(self, batch: Batch, result: BatchResult) -> None:
+        await self._crawler.crawl(batch, result)
+        self._finish(batch.id)
+
+    def _finish(self, name: str) -> None:
+        if self._running.pop(name, None):
+            self._finished[name] = self._held[name]
+            self._backlog.finish(name)
+            self._has_finished.set()
+
+    def _release(self, names: list[str]) -> None:
+        for name in names:
+            if self._held.pop(name, None):
+                if task := self._running.pop(name, None):
+                    task.cancel()
+                self._finished.pop(name, None)
+                self._backlog.release(name)
+                self._has_room.set()
+
+    async def _keep_reporting(self) -> None:
+        while True:
+            self._has_finished.clear()
+            if not self._finished:
+                await self._has_finished.wait()
+                continue
+            results, size = [], 0
+            while self._finished and size < REPORT_BYTES:
+                results.append(self._finished.pop(next(iter(self._finished))))
+                size += sum(map(weight, results[-1].fetches))
+            try:
+                await self._report(results)
+            except Unreachable as error:
+                log.warning("Dropping %d batches: %s", len(self._held), error)
+                self._release(list(self._held))
+            self._release([result.batch for result in results])
+
+    async def _report(self, results: list[BatchResult], stripped: bool = False) -> None:
+        try:
+            await self._source.report(results)
+        except Unreachable:
+            raise
+        except VortexError as error:
+            log.warning("A report of %d batches failed: %s", len(results), error)
+            if len(results) > 1:
+                # One bad result must not take the others with it.
+                for result in results:
+                    await self._report([result])
+            elif isinstance(error, Refused) and not stripped:
+                await self._report([_unreadable(results[0])], stripped=True)
+
+
+def _unreadable(result: BatchResult) -> BatchResult:
+    detail = "its result could not be stored"
+    fetches = [Fetch(task=one.task, outcome="unreadable", detail=detail) for one in result.fetches]
+    return BatchResult(batch=result.batch, fetches=fetches, pause=result.pause)
