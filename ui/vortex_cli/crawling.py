@@ -1,5 +1,7 @@
 """`vortex crawl`, and pausing, resuming and cancelling it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -10,8 +12,8 @@ from vortex_cli.progress import crawl_progress
 from vortex_cli.seeds import plant
 from vortex_cli.settings import read_assignments
 from vortex_cli.verdicts import next_step, progress_line, report
-from vortex_client import Corpus, Refused, SettingValues
-from vortex_client.crawling import read_settings
+from vortex_client import Corpus, Iteration, Refused, SettingValues
+from vortex_client.crawling import OnProgress, read_settings
 
 
 def crawl(
@@ -79,17 +81,18 @@ def crawl(
         if entity:
             corpus._ids(entity)
         seeded = plant(corpus, urls, file, tell=warn) if urls or file else ()
-        begun = corpus.crawl(
-            seeded,
-            entities=entity or None,
-            next=revealed,
-            recrawl=recrawl,
-            iterations=iterations,
-            wait=False,
-            **settings,
-        )
-        if begun:
-            _follow(corpus, begun[0].number)
+        with _watched(corpus) as show:
+            ran = corpus.crawl(
+                seeded,
+                entities=entity or None,
+                next=revealed,
+                recrawl=recrawl,
+                iterations=iterations,
+                on_progress=show,
+                **settings,
+            )
+        if ran:
+            _conclude(corpus, ran)
         else:
             _explain_idleness(corpus, revealed)
 
@@ -105,17 +108,22 @@ def _explain_idleness(corpus: Corpus, revealed: bool) -> None:
     say(f"Nothing to crawl. {advice}".strip())
 
 
-def _follow(corpus: Corpus, first: int) -> None:
+@contextmanager
+def _watched(corpus: Corpus) -> Iterator[OnProgress]:
     try:
         with crawl_progress() as show:
-            status = corpus.wait(show)
+            yield show
     except KeyboardInterrupt:
-        warn("Paused, and nothing is lost. `vortex resume` goes on, and `vortex cancel` ends it.")
+        status = corpus.status()
+        if status.iteration and status.iteration.state == "paused":
+            warn(f"Paused, and nothing is lost. {next_step(status)}")
         raise
-    for iteration in corpus.iterations():
-        if iteration.number >= first:
-            report(corpus, iteration)
-    if advice := next_step(status):
+
+
+def _conclude(corpus: Corpus, ran: list[Iteration]) -> None:
+    for iteration in ran:
+        report(corpus, iteration)
+    if advice := next_step(corpus.status()):
         warn(advice)
 
 
@@ -143,8 +151,10 @@ def resume() -> None:
     """Go on with an unfinished crawl, with its own settings."""
     with open_corpus() as corpus:
         number = _unfinished(corpus)
-        corpus.resume()
-        _follow(corpus, number)
+        with _watched(corpus) as show:
+            corpus.resume()
+            corpus.wait(show)
+        _conclude(corpus, [one for one in corpus.iterations() if one.number >= number])
 
 
 def cancel() -> None:

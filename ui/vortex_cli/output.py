@@ -5,6 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -34,6 +35,9 @@ def say(text: object = "") -> None:
 
 
 def warn(text: object) -> None:
+    # In a shared log, a warning must not overtake the results that it follows.
+    with suppress(OSError):
+        sys.stdout.flush()
     print(plain(text), file=sys.stderr)
 
 

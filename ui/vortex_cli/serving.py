@@ -1,7 +1,6 @@
 """`vortex serve` and `vortex demo`."""
 
 import signal
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -23,13 +22,11 @@ Port = Annotated[int, typer.Option(min=0, max=65535, metavar="P", help="0 picks 
 
 @contextmanager
 def _until_stopped() -> Iterator[Vortex]:
-    """Ctrl-C, a polite kill and a closed terminal all end the block, and then the processes."""
-    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM") if hasattr(signal, name)]
-    for number in numbers:
+    """After the block, serve until Ctrl-C or a polite kill; then see the processes out."""
+    for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), open_vortex() as vortex:
         yield vortex
-        sys.stdout.flush()
         while True:
             time.sleep(3600)
 

@@ -2,8 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypedDict, Unpack
 
 from vortex_client.base import complaint
@@ -99,12 +99,12 @@ class Crawling(Editing):
         else:
             request.entities = list(dict.fromkeys(request.entities + seeded))
         ended = [one.number for one in self.iterations() if one.state in ("finished", "cancelled")]
-        if not self._core.startCrawl(self.name, request):
-            return []
+        with self._paused_by_interrupt():
+            if not self._core.startCrawl(self.name, request):
+                return []
+            self._vortex._need_workers()
         if wait:
             self.wait(on_progress)
-        else:
-            self._vortex._need_workers()
         return [one for one in self.iterations() if one.number > max(ended, default=0)]
 
     def _seed(self, urls: Seeds | SeedReport) -> list[int]:
@@ -122,15 +122,20 @@ class Crawling(Editing):
 
         An interrupt pauses the crawl. One that Core paused, as on a full disk, raises Unavailable.
         """
-        try:
+        with self._paused_by_interrupt():
             status = self._follow(on_progress)
+        if status.iteration and status.iteration.state == "paused" and status.iteration.message:
+            raise Unavailable(status.iteration.message)
+        return status
+
+    @contextmanager
+    def _paused_by_interrupt(self) -> Iterator[None]:
+        try:
+            yield
         except KeyboardInterrupt:
             with suppress(VortexError):
                 self.pause()
             raise
-        if status.iteration and status.iteration.state == "paused" and status.iteration.message:
-            raise Unavailable(status.iteration.message)
-        return status
 
     def _follow(self, on_progress: OnProgress | None) -> Status:
         pause, staffed = SHORTEST_POLL, False
@@ -162,8 +167,9 @@ class Crawling(Editing):
 
     def resume(self) -> None:
         """Go on with a paused crawl, in the background. See `wait`."""
-        self._core.resumeCrawl(self.name)
-        self._vortex._need_workers()
+        with self._paused_by_interrupt():
+            self._core.resumeCrawl(self.name)
+            self._vortex._need_workers()
 
     def cancel(self) -> None:
         """Stop fetching, and drop the queue. What was fetched stays."""

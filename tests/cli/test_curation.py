@@ -1,0 +1,98 @@
+import os
+import shlex
+from pathlib import Path
+
+from vortex_client import Seed
+
+CURATION = Path(__file__).parents[2] / "docs" / "curation.md"
+
+
+def test_lookup_gives_a_line_per_input_and_writes_nothing(vortex, engine, corpus, tmp_path):
+    (tmp_path / "urls.txt").write_text("not a url\nexample.org/s?a=1,2\nexample.org/s?a=1,2\n")
+    urls = ["https://www.Example.org/blog/a.html?x=1", os.fsdecode(b"example.org/th\xe9")]
+    first, latin, bad, *repeated = vortex.json("lookup", *urls, "--file=urls.txt")
+    assert (
+        first.items()
+        >= {
+            "input": urls[0],
+            "key": "h:org|h:example|p:blog|p:a.html|q:x=1|",
+            "stem": "h:org|h:example|p:blog|",
+            "entity": None,
+            "proposed_prefix": "h:org|h:example|",
+        }.items()
+    )
+    assert latin["url"] == "https://example.org/th%E9"
+    assert set(bad) == {"input", "error"}
+    assert [found["input"] for found in repeated] == ["example.org/s?a=1,2"] * 2
+    assert corpus.name not in [info.name for info in engine.corpora()]
+
+
+def test_lookup_says_which_prefix_and_rule_decided(vortex, corpus):
+    corpus.create("github.com/oak", name="Oak")
+    text = vortex("lookup", "https://github.com/oak/acorn").stdout
+    assert '"Oak" (1), IN, by its prefix github.com/oak' in text
+    assert "github.com path-1" in text
+
+
+def test_add_reports_a_bad_seed_and_fails_only_if_all_are_bad(vortex, corpus):
+    added = vortex("add", "example.org/a", "mailto:a@example.org", "example.org/b")
+    assert "mailto:a@example.org" in added.stderr
+    assert len(corpus.entity("example.org").start_pages) == 2
+    assert "No seed" in vortex("add", "not a url", code=1).stderr
+
+
+def test_every_example_of_the_manual_runs(vortex, corpus):
+    corpus.add(["example.org", "ngo.example"])
+    corpus.add_links("example.org", ["ngo.example", "example.org/library/a", "found.example"])
+    corpus.edit("ngo.example", add_tags="topic=air")
+    text = CURATION.read_text("utf-8")
+    examples = [line.split("`")[1] for line in text.splitlines() if "| `vortex " in line]
+    examples += [line for line in text.splitlines() if line.startswith("    vortex ")]
+    for example in examples:
+        printed = ""
+        for command in example.split(" | "):
+            printed = vortex(*shlex.split(command, comments=True)[1:], input=printed).stdout
+        assert printed and "Nothing to change" not in printed, example
+    entity = corpus.entity("social.example/oaklab")
+    assert entity.id == corpus.entity("example.org/library").id == 1
+    assert entity.tags == {"camp": ["for"], "tags": ["to-read"], "notes": ["Call them"]}
+    assert corpus.entity("ngo.example").tags == {"topic": ["atmosphere"]}
+    assert corpus.entity("found.example").status == "IN"
+    assert corpus.check() == []
+
+
+def test_a_rule_is_previewed_added_and_undone(vortex, corpus):
+    corpus.add(Seed(url="blogs.example", name="Blogs"))
+    corpus.add_links("blogs.example", ["ann.blogs.example/1", "ann.blogs.example/2"])
+    preview = vortex("rule", "add", "blogs.example", "subdomain", "--preview").stdout
+    assert '"Blogs" (1) -> ' in preview and "2 pages, 2 links" in preview
+    assert corpus.status().entities == 1
+    vortex("rule", "add", "blogs.example", "subdomain")
+    assert [rule["kind"] for rule in vortex.json("rule", "list", "--own")] == ["subdomain"]
+    [shown] = vortex.json("entity", "show", "blogs.example")
+    assert [child["id"] for child in shown["children"]] == [corpus.entity("ann.blogs.example").id]
+    assert "subdomain" in vortex("undo").stdout
+    assert corpus.status().entities == 1
+    assert "(undone)" in vortex("history", "--limit=1").stdout
+
+
+def test_a_suggested_merge_comes_with_its_reason(vortex, corpus):
+    corpus.add(["oaklab.org", "oaklab.net"])
+    [suggestion] = corpus.suggestions()
+    assert suggestion.reason in vortex("entity", "suggest-merges").stdout
+
+
+def test_settings_are_read_as_typed_and_the_password_is_not_shown(vortex, corpus):
+    vortex("settings", "Max-Pages=20", "obey_robots=No", "proxy=http://me:s3cret@127.0.0.1:1")
+    assert (corpus.settings().max_pages, corpus.settings().obey_robots) == (20, False)
+    shown = vortex("settings").stdout + vortex("history").stdout
+    assert "me:***@" in shown and "s3cret" not in shown
+    assert "whole number" in vortex("settings", "depth=two", code=1).stderr
+
+
+def test_a_corpus_is_deleted_only_when_confirmed(vortex, engine, corpus):
+    corpus.add("example.org")
+    assert "--yes" in vortex("corpus", "delete", corpus.name, code=1).stderr
+    assert "sound" in vortex("--corpus", corpus.name, "check", env={"VORTEX_CORPUS": "x"}).stdout
+    vortex("corpus", "delete", corpus.name, "--yes")
+    assert "no corpus named" in vortex("check", code=1).stderr
