@@ -20,25 +20,38 @@ from vortex_idl.model import Rule
 MOVING_KINDS = ("redirector", "alias", "rewrite")
 
 
-def step(rules: list[Rule], url: Url) -> tuple[Url, Rule] | None:
-    """The first change that one of these rules makes to a key."""
+def step(rules: list[Rule], url: Url, applied: list[Rule]) -> tuple[Url, Rule] | None:
+    """The first change that one of these rules makes to a key.
+
+    A rule that leads nowhere is passed over. But one that wrecks its own earlier result, as by
+    growing it past the limit, raises InvalidUrl.
+    """
     for kind, effect in _EFFECTS.items():
         for rule in rules:
-            if rule.kind == kind:
-                with suppress(InvalidUrl):  # What leads nowhere is left as it is.
-                    changed = effect(rule, url, rules)
-                    if changed.key != url.key:
-                        return changed, rule
+            if rule.kind != kind:
+                continue
+            try:
+                changed = effect(rule, url, rules)
+            except InvalidUrl:
+                if rule in applied:
+                    raise
+                continue
+            if changed.key != url.key:
+                return changed, rule
     return None
 
 
-def branch(rule: Rule, url: Url) -> Url:
+def branch(rules: list[Rule], url: Url) -> tuple[Url, Rule] | None:
     """It comes last: the other kinds know parameters only as `q` tokens."""
-    path, parameters = _split(url.key)
-    names = _names(rule)
-    branches = [f"b:{p[2:]}" for name in names for p in parameters if _name(p) == name]
-    others = [p for p in parameters if _name(p) not in names]
-    return replace(url, key="".join([path, *branches, *others]))
+    for rule in rules:
+        if rule.kind == "branch-param":
+            path, parameters = _split(url.key)
+            names = _names(rule)
+            branches = [f"b:{p[2:]}" for name in names for p in parameters if _name(p) == name]
+            others = [p for p in parameters if _name(p) not in names]
+            if branches:
+                return replace(url, key="".join([path, *branches, *others])), rule
+    return None
 
 
 def _split(key: str) -> tuple[str, list[str]]:

@@ -1,13 +1,17 @@
 """Links between typed URLs, as a table and its rows."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import chain
+from typing import TypeVar
 
 from vortex_core.rulebook import Rulebook
 from vortex_core.table import TableBuilder
 from vortex_core.url import InvalidUrl, Url, shown
 from vortex_idl.errors import Refused
 from vortex_idl.model import Outlinks, UrlTable
+
+T = TypeVar("T")
 
 
 def read_links(
@@ -36,15 +40,27 @@ def read_links(
         )
         return *read_links(book, *kept)[:2], refused
 
-    # For each source, its distinct targets with the first anchor text of each.
+    ends = _by_source(sources, map(rows.__getitem__, targets))
+    texts = _by_source(sources, anchors) if any(anchors) else {}
+    # For each source's row, its distinct targets with the first anchor text of each.
     found: defaultdict[int, dict[int, str]] = defaultdict(dict)
-    ends = map(rows.__getitem__, sources), map(rows.__getitem__, targets)
-    for start, end, anchor in zip(*ends, anchors or [""] * len(sources), strict=True):
-        if not (texts := found[start]).get(end):
-            texts[end] = anchor
+    for source, linked in ends.items():
+        labels = found[rows[source]]
+        if texts:
+            for end, text in zip(linked, texts[source], strict=True):
+                labels[end] = labels.get(end) or text
+        else:
+            labels.update(dict.fromkeys(linked, ""))
     links = []
-    for start, texts in found.items():
-        texts.pop(start, None)
-        labels = list(texts.values()) if any(texts.values()) else []
-        links.append(Outlinks(source=start, targets=list(texts), anchors=labels))
+    for start, labels in found.items():
+        labels.pop(start, None)
+        words = list(labels.values()) if any(labels.values()) else []
+        links.append(Outlinks(source=start, targets=list(labels), anchors=words))
     return builder.table(), links, {}
+
+
+def _by_source(sources: list[str], cells: Iterable[T]) -> dict[str, list[T]]:
+    groups = defaultdict(list)
+    for source, cell in zip(sources, cells, strict=True):
+        groups[source].append(cell)
+    return groups

@@ -101,21 +101,17 @@ class Rulebook:
         return list(found.values())
 
     def read(self, url: Url) -> Reading:
-        current, applied = url, []
-        for _ in range(MAX_STEPS):
-            rules = self._exceptions_on(current.key)
-            if not (change := exceptions.step(rules, current)):
-                break
-            current = change[0]
-            applied.append(change[1])
-        else:
-            return Reading(url, endless=True)
-        for rule in rules:
-            if rule.kind == "branch-param":
-                before, current = current, exceptions.branch(rule, current)
-                if current.key != before.key:
-                    applied.append(rule)
-        return Reading(current, tuple(applied))
+        current = url
+        applied: list[Rule] = []
+        with suppress(InvalidUrl):
+            for _ in range(MAX_STEPS):
+                rules = self._exceptions_on(current.key)
+                if not (change := exceptions.step(rules, current, applied)):
+                    current, rule = exceptions.branch(rules, current) or (current, None)
+                    return Reading(current, (*applied, rule) if rule else tuple(applied))
+                current = change[0]
+                applied.append(change[1])
+        return Reading(url, endless=True)
 
     def rekeyed(self, key: str, address: str = "") -> str:
         """The key that exceptions give a prefix. A redirector is no other name for its target."""

@@ -97,8 +97,9 @@ def _plain(text: str) -> Url | None:
 
 
 def _parsed(text: str, base: str | None) -> Url:
-    href = _serialised(text.partition("#")[0] + "#" if "#" in text else text, base)
-    href = href.partition("#")[0]
+    # A fragment may be of any length. Its mark stays, or spaces before it would be trimmed.
+    address, mark, _ = text.partition("#")
+    href = _serialised(address + mark, base).partition("#")[0]
     if len(href) > MAX_LENGTH:
         raise InvalidUrl(f"it is longer than {MAX_LENGTH:,} characters")
     if not (match := _SERIALISED(href)):
