@@ -2,6 +2,7 @@
 
 import hmac
 import logging
+import os
 import socket
 import socketserver
 import threading
@@ -78,6 +79,7 @@ class Client:
         self._locate = locate
         self._timeout = timeout
         self._idle: list[socket.socket] = []
+        self._pid = os.getpid()
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name.startswith("_") or name not in self._methods:
@@ -90,6 +92,10 @@ class Client:
                 self._idle.pop().close()
 
     def _connection(self) -> socket.socket:
+        if self._pid != os.getpid():
+            # After a fork, two processes on one connection would read each other's replies.
+            self.close()
+            self._pid = os.getpid()
         with suppress(IndexError):
             while not _still_open(connection := self._idle.pop()):
                 connection.close()
