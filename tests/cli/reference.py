@@ -53,7 +53,8 @@ def commands(group=None, path=("vortex",)):
 
 def _spelling(parameter):
     if parameter.param_type_name == "argument":
-        name = (parameter.metavar or parameter.name.upper()) + "..." * (parameter.nargs != 1)
+        name = (parameter.metavar or parameter.name.upper()).strip("[].")
+        name += "..." * (parameter.nargs != 1)
         return name if parameter.required else f"[{name}]"
     names = ", ".join(parameter.opts + parameter.secondary_opts)
     return names if parameter.is_flag else f"{names} {parameter.metavar or parameter.name.upper()}"

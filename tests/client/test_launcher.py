@@ -60,3 +60,20 @@ def test_a_corpus_that_is_dropped_lets_its_processes_go(tmp_path):
     assert serving(tmp_path)
     del corpus
     until(lambda: not serving(tmp_path))
+
+
+FORKER = """
+import multiprocessing, sys
+from vortex_client import Corpus
+corpus = Corpus(data=sys.argv[1])
+corpus.status()
+def read(url):
+    return corpus.lookup(url).input
+urls = [f"site{number}.example" for number in range(300)]
+with multiprocessing.get_context("fork").Pool(3) as pool:
+    assert pool.map(read, urls, chunksize=1) == urls
+"""
+
+
+def test_forked_processes_that_share_a_corpus_get_their_own_answers(engine):
+    subprocess.run([sys.executable, "-c", FORKER, engine.data], check=True, timeout=60)

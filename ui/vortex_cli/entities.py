@@ -19,9 +19,9 @@ app.command()(entity_views.suggest_merges)
 
 Several = Annotated[
     list[str],
-    typer.Argument(metavar="ENTITY", help="Ids or URLs. With -, those on standard input."),
+    typer.Argument(metavar="ENTITY...", help="Ids or URLs. With -, those on standard input."),
 ]
-Prefixes = Annotated[list[str], typer.Argument(metavar="URL", help="The prefixes.")]
+Prefixes = Annotated[list[str], typer.Argument(metavar="URL...", help="The prefixes.")]
 Name = Annotated[str | None, typer.Option("--name", metavar="NAME", help="Its name.")]
 Status = Annotated[
     str | None, typer.Option("--status", metavar="STATUS", help="IN, UNDECIDED, OUT or DISCOVERED.")

@@ -14,7 +14,7 @@ entity_link = typer.Typer(
 )
 
 SourcePage = Annotated[str, typer.Argument(metavar="SOURCE", help="The page that links.")]
-TargetPages = Annotated[list[str], typer.Argument(metavar="TARGET", help="Pages linked to.")]
+TargetPages = Annotated[list[str], typer.Argument(metavar="TARGET...", help="Pages linked to.")]
 Source = Annotated[str, typer.Argument(metavar="SOURCE", help="The entity that links.")]
 Target = Annotated[str, typer.Argument(metavar="TARGET", help="The entity linked to.")]
 

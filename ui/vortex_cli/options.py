@@ -77,7 +77,7 @@ Limit = Annotated[
     ),
 ]
 Urls = Annotated[
-    list[str] | None, typer.Argument(metavar="URL", help="The scheme may be left out.")
+    list[str] | None, typer.Argument(metavar="URL...", help="The scheme may be left out.")
 ]
 File = Annotated[
     Path | None,

@@ -18,7 +18,7 @@ def add(
     kind: Annotated[str, typer.Argument(metavar="KIND", help="One of those above.")],
     arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="ARGUMENT", help="Put -- before one that starts with a dash."),
+        typer.Argument(metavar="ARGUMENT...", help="Put -- before one that starts with a dash."),
     ] = None,
     preview: Preview = False,
     as_json: Json = False,

@@ -57,7 +57,7 @@ def spelled(value: object) -> str:
 def settings(
     changes: Annotated[
         list[str] | None,
-        typer.Argument(metavar="NAME=VALUE", help="Changes. A NAME alone prints its value."),
+        typer.Argument(metavar="NAME=VALUE...", help="Changes. A NAME alone prints its value."),
     ] = None,
     as_json: Json = False,
 ) -> None:
