@@ -59,7 +59,9 @@ def _in_corpus(view: View, needed: Level) -> View:
         held = level(request, corpus)
         # The same answer in both cases, so that a stranger learns no corpus's name.
         if not held or all(known.name != corpus for known in vortex().corpora()):
-            raise Http404(_("There is no corpus named “%s”, or it is not shared with you.") % corpus)
+            raise Http404(
+                _("There is no corpus named “%s”, or it is not shared with you.") % corpus
+            )
         vars(request).update(corpus_name=corpus, level=held)
         if held < needed:
             raise PermissionDenied(

@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from urllib.parse import urlencode
 
 from django.template import Context, Library
 from django.templatetags.static import static
 from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
 from vortex_client import Category, Entity, EntityRef, Prefix
@@ -40,21 +42,18 @@ def tab(context: Context, label: str, route: str, *arguments: object, count: obj
     return format_html(
         '<a href="{}"{}>{} <span class="count">{}</span></a>',
         address(context["corpus"], route, *arguments),
-        current(route == context["route"]),
+        mark_safe(' aria-current="page"') if route == context["route"] else "",
         label,
         f"{count:,}" if isinstance(count, int) else "",
     )
 
 
-@register.filter
-def current(is_current: object) -> str:
-    return format_html(' aria-current="{}"', "page") if is_current else ""
-
-
 @register.simple_tag
 def icon(name: str) -> str:
     sprite = static("vendor/icons.svg")
-    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name)
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name
+    )
 
 
 @register.simple_tag(takes_context=True)
@@ -162,3 +161,37 @@ def tag_options(categories: list[Category], chosen: str = "") -> str:
             labels = {f"{category.name}={value}": value for value in values}
             groups.append((category.name, options(labels, chosen)))
     return format_html_join("", '<optgroup label="{}">{}</optgroup>', groups)
+
+
+@register.filter
+def tag(category: str, value: str) -> str:
+    return f"{category}={value}"
+
+
+@register.filter
+def score(entity: Entity, order: str) -> str:
+    """The figure that a list is sorted by."""
+    if order == "pagerank":
+        return f"{entity.pagerank:.2%}" if entity.pagerank >= 1e-4 else "<0.01%"
+    value = getattr(entity, order, None)
+    return f"{value if isinstance(value, int) else entity.cited:,}"
+
+
+@register.simple_tag(takes_context=True)
+def more(context: Context, cursor: str | None, name: str = "", rows: str = "", **query: int) -> str:
+    """A table's last row, which gives way to the next ones.
+
+    With two tables on a screen, `name` is both the cursor's parameter and the table body's id.
+    """
+    if not cursor:
+        return ""
+    request = context["request"]
+    asked = urlencode({**request.GET.dict(), **query, name or "cursor": cursor})
+    return format_html(
+        '<tr class="more"><td colspan="12"><button type="button" class="quiet small" hx-get="{}?{}"'
+        ' hx-select="#{} > tr" hx-target="closest tr" hx-swap="outerHTML">{}</button></td></tr>',
+        request.path,
+        asked,
+        rows or name or "rows",
+        _("Show more"),
+    )

@@ -59,3 +59,18 @@ EXCEPTIONS = {
     "no-stem": _("pages are their own stems"),
     "rewrite": _("rewrite addresses: a pattern, a space, its replacement"),
 }
+
+QUEUE_ORDERS = {
+    "cited": _("Most cited"),
+    "pagerank": _("PageRank"),
+    "name": _("By name"),
+}
+CRAWLED = {"": _("Crawled or not"), "yes": _("Crawled"), "no": _("Not crawled")}
+PAGE_FILTERS = {
+    "": _("All pages"),
+    "read": _("Read"),
+    "failed": _("Tried, but not read"),
+    "unread": _("Not fetched"),
+}
+PAGE_ORDERS = {"indegree": _("Most linked first"), "pagerank": _("PageRank"), "id": _("As found")}
+LEVELS = {"page": _("A node for each page"), "stem": _("A node for each folder (stem)")}

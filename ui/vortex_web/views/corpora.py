@@ -27,6 +27,12 @@ def _name(request: HttpRequest) -> str:
     return fields.required(request.POST, "name", _("The corpus’s name"))
 
 
+def _need_admin(request: HttpRequest) -> None:
+    """A backup carries the network settings, which are for administrators alone."""
+    if not is_admin(request):
+        raise PermissionDenied(_("Only an administrator can make or restore a backup."))
+
+
 def _open_new(request: HttpRequest, name: str, news: str) -> HttpResponse:
     # Roles may remain from a corpus of that name that was deleted without the site.
     accounts.drop_roles(name)
@@ -44,9 +50,7 @@ def create(request: HttpRequest) -> HttpResponse:
 @require_POST
 @signed_in
 def restore(request: HttpRequest) -> HttpResponse:
-    # A backup carries its settings, the proxy and private addresses among them.
-    if not is_admin(request):
-        raise PermissionDenied(_("Only an administrator can restore a backup."))
+    _need_admin(request)
     name = _name(request)
     with transfers.uploaded(request) as path:
         vortex().restore_corpus(name, path)
@@ -77,6 +81,7 @@ def delete(request: HttpRequest, corpus: Workbench) -> HttpResponse:
 
 @owns
 def backup(request: HttpRequest, corpus: Workbench) -> HttpResponseBase:
+    _need_admin(request)
     return transfers.download(f"{corpus.name}.vortex", corpus.backup)
 
 

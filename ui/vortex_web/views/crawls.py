@@ -9,6 +9,7 @@ from vortex_client import Change, Entity, Iteration, Refused
 from vortex_idl.settings import RANGES, full
 from vortex_web import fields, setting_fields, words
 from vortex_web.access import edits, reads
+from vortex_web.middleware import Outdated
 from vortex_web.replies import address, dialog, done
 from vortex_web.workbench import Workbench, vortex
 
@@ -62,7 +63,7 @@ def progress(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     iteration = corpus.status().iteration
     if not iteration or iteration.state != "running":
         return HttpResponseClientRefresh()
-    return render(request, "parts/progress.html", _progress(iteration))
+    return render(request, "parts/progress_figures.html", _progress(iteration))
 
 
 @edits
@@ -73,17 +74,20 @@ def selected(request: HttpRequest, corpus: Workbench) -> HttpResponse:
 @edits
 def start(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     data, what = request.POST, request.POST.get("what")
+    rounds = data.get("iterations")
     begun = corpus.crawl(
         entities=fields.selection(request, corpus) if "id" in data else None,
         next=what == "next",
         recrawl=what == "recrawl",
-        iterations=fields.number(data.get("iterations") or "1", _("The number of iterations")),
+        iterations=fields.number(rounds, _("The number of iterations")) if rounds else None,
         wait=False,
         **setting_fields.read(data, [name for name in BASIC + ADVANCED if name in data]),
     )
     if not begun:
         raise Refused(
-            _("There is nothing to crawl. Add URLs, set some entities In, or choose to crawl again.")
+            _(
+                "There is nothing to crawl. Add URLs, set some entities In, or choose to crawl again."
+            )
         )
     return done(request, _("The crawl has started."), address(corpus.name, "crawls"))
 
@@ -122,11 +126,13 @@ def _follow_move(corpus: Workbench, entity: Entity, url: str) -> Change:
 def remedy(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
     entity = corpus.entity(id)
     verdict = entity.verdict
-    if verdict and verdict.moved_to:
+    if not verdict or verdict.code != request.POST.get("code"):
+        raise Outdated(_("“%s” has been crawled again since. See its own screen.") % entity.name)
+    if verdict.moved_to:
         return done(request, _follow_move(corpus, entity, verdict.moved_to))
     ran = next((one for one in corpus.iterations() if one.number == entity.iteration), None)
     limits = full(ran.settings if ran else corpus.settings())
-    capped = bool(verdict and verdict.code == "capped")
+    capped = verdict.code == "capped"
     news = _("Trying “%s” again.") % entity.name
     if capped:
         cap = min(CAP_FACTOR * (entity.max_pages or limits.max_pages), int(RANGES["max_pages"][1]))

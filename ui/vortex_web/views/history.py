@@ -33,7 +33,9 @@ def _undo(request: HttpRequest, corpus: Workbench) -> str:
     with _undoing:
         latest = corpus.undoable()
         if not latest or latest.id != step:
-            raise Outdated(_("That step is no longer the latest. See History, and undo from there."))
+            raise Outdated(
+                _("That step is no longer the latest. See History, and undo from there.")
+            )
         return _("Undone: %s") % corpus.undo().summary
 
 

@@ -57,21 +57,19 @@ def _evidence(request: HttpRequest, corpus: Workbench, id: int, fetching: bool) 
     if entity.crawled_pages and not (home and home.outcome == "ok"):
         read = corpus.some_pages(id, 1, outcomes=["ok"], with_text=True).pages
         home = read[0] if read else home
-    if fetching:
-        iteration = corpus.status().iteration
-        fetching = bool(iteration and iteration.state == "running")
     tried = home and home.outcome != "not_fetched"
+    latest = None if tried else corpus.status().iteration
     context = {
         "entity": entity,
         "citers": [
             (edge, corpus.some_links(QUOTES, source_entity=edge.source.id, target_entity=id).links)
             for edge in citers
         ],
-        "more_citers": edges.total - len(citers),
+        "citer_count": edges.total,
         "pages": corpus.some_pages(id, PAGES, order="indegree").pages,
         "home": home if tried else None,
         "excerpt": (home.text or "")[: EXCERPT + 1] if home else "",
-        "fetching": fetching and not tried,
+        "fetching": latest and latest.state == "running" and (fetching or latest.peek),
     }
     return render(request, "parts/evidence.html", context)
 
@@ -97,5 +95,4 @@ def peek_many(request: HttpRequest, corpus: Workbench) -> HttpResponse:
 
 @reads
 def merges(request: HttpRequest, corpus: Workbench) -> HttpResponse:
-    context = {"suggestions": corpus.suggestions(), "status": corpus.status()}
-    return render(request, "merges.html", context)
+    return render(request, "merges.html", {"suggestions": corpus.suggestions()})

@@ -32,7 +32,10 @@ def rules(request: HttpRequest, corpus: Workbench) -> HttpResponse:
 
 @edits
 def add(request: HttpRequest, corpus: Workbench) -> HttpResponse:
-    prefix, rule = fields.required(request.POST, "prefix", _("The address")), fields.rule(request.POST)
+    prefix, rule = (
+        fields.required(request.POST, "prefix", _("The address")),
+        fields.rule(request.POST),
+    )
     return previewed(request, lambda preview: corpus.add_rule(prefix, *rule, preview=preview))
 
 

@@ -33,7 +33,9 @@ def settings(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     values = corpus.settings()
     roles = Role.objects.filter(corpus=corpus.name).select_related("user")
     context = {
-        "groups": [(title, setting_fields.shown(values, names)) for title, names in _groups(request)],
+        "groups": [
+            (title, setting_fields.shown(values, names)) for title, names in _groups(request)
+        ],
         "roles": roles.order_by("-level", "user__username") if has_accounts() else None,
         "levels": {level.name.lower(): level.label for level in Level},
     }

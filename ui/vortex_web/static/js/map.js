@@ -122,13 +122,13 @@ function arrange() {
 
 // ------------------------------------------------------------ Choosing and curating
 
-const address = (pattern, ...ids) => pattern.replace(/(?<=\/)0(?=\/)/g, () => ids.shift());
+const address = (pattern, ...ids) => pattern.replace(/(?<=\/(entities|links))(\/0)+(?=\/)/, `/${ids.join("/")}`);
 
 async function choose(node, edge = null) {
   [chosen, chosenEdge] = [node, edge];
   const { nodeUrl, edgeUrl } = screen.dataset;
-  let url = node && address(nodeUrl, node);
-  if (node && graph.getNodeAttribute(node, "url")) {
+  let url = node && nodeUrl && address(nodeUrl, node);
+  if (url && graph.getNodeAttribute(node, "url")) {
     url = `${nodeUrl}?${new URLSearchParams({ url: graph.getNodeAttribute(node, "url") })}`;
   }
   if (edge && edgeUrl) url = address(edgeUrl, ...graph.extremities(edge));

@@ -23,6 +23,7 @@ let unsent = 0;
 let left = Number(screen.dataset.total);
 let exhausted = list.children.length >= left;
 let loading = null;
+let shown = null;
 
 function enqueue(job) {
   unsent += 1;
@@ -59,6 +60,12 @@ async function show(row) {
   panel.replaceChildren(element);
   panel.scrollTop = 0;
   htmx.process(element);
+  // A panel that is waiting for its home page replaces itself.
+  if (element.matches("[hx-trigger]")) panels.delete(row);
+  prefetch(row);
+}
+
+async function prefetch(row) {
   for (let next = row, n = 0; n < PREFETCH && (next = next.nextElementSibling); n++) {
     await evidence(next).catch(() => {});
     if (row !== current) return;
@@ -72,7 +79,7 @@ function select(row) {
   row.setAttribute("aria-current", "true");
   row.scrollIntoView({ block: "nearest" });
   $("#spoken").textContent = $(".name", row).textContent;
-  show(row).catch((error) => row === current && ($("p", panel).textContent = error.message));
+  shown = show(row).catch((error) => row === current && ($("p", panel).textContent = error.message));
   if ([...list.children].slice(-PAGE / 2).includes(row)) extend();
 }
 
@@ -153,7 +160,7 @@ async function reverse({ rows, value, before, step, summary }) {
   for (const old of new Set(before)) {
     await send(rows.filter((_, index) => before[index] === old), old, value);
   }
-  return screen.dataset.reversed.replace("%s", () => summary);
+  return `${screen.dataset.reversed} ${summary}`;
 }
 
 async function undo() {
@@ -184,7 +191,10 @@ async function act(action) {
   }
 }
 
-const press = (selector) => async () => current && $(selector, await evidence(current))?.click();
+const press = (selector) => async () => {
+  await shown;
+  $(selector, panel)?.click();
+};
 const KEYS = {
   j: () => move(true),
   k: () => move(false),
@@ -238,8 +248,7 @@ list.addEventListener("scroll", () => {
   if (list.scrollHeight - list.scrollTop < 2 * list.clientHeight) extend();
 });
 
-// A panel that is waiting for its home page replaces itself.
-panel.addEventListener("htmx:beforeSwap", () => panels.delete(current));
+panel.addEventListener("htmx:beforeRequest", () => panels.delete(current));
 
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]:not([target], [hx-get])");

@@ -15,15 +15,25 @@ function report(source, text) {
   error.scrollIntoView({ block: "nearest" });
 }
 
+on("htmx:configRequest", ({ detail }) => (detail.headers["X-CSRFToken"] = document.body.dataset.csrf));
 on("htmx:beforeRequest", (event) => {
   if (event.target.matches("form")) $(".error", event.target)?.remove();
 });
-on("htmx:sendError", recovered);
-on("htmx:responseError", ({ target, detail: { xhr } }) => {
-  if ([502, 503, 504].includes(xhr.status)) recovered();
+/** What only reads is asked again. A form waits for its user, as it may have gone through. */
+async function interrupted({ target, detail: { requestConfig } }) {
+  const reading = requestConfig.verb === "get";
+  if (!reading) report(target, $("#offline").dataset.unsent);
+  await recovered();
+  if (reading && target.isConnected) htmx.ajax("GET", target.getAttribute("hx-get"), { source: target });
+}
+on("htmx:sendError", interrupted);
+on("htmx:responseError", ({ target, detail }) => {
+  const { xhr } = detail;
+  if ([502, 503, 504].includes(xhr.status)) interrupted({ target, detail });
   else report(target, xhr.responseText);
 });
 on("htmx:afterSwap", ({ target }) => {
+  if (target.id === "toasts") fadeAll();
   if (target.id !== "dialog") return;
   if (!target.open) target.showModal();
   $("[autofocus]", target)?.focus();
@@ -71,6 +81,14 @@ on("click", ({ target, shiftKey }) => {
 });
 for (const type of ["change", "htmx:afterSettle"]) on(type, countTicked);
 
+// A form of filters applies at once.
+on("change", ({ target }) => target.name && target.closest("form[data-submit]")?.requestSubmit());
+
+// Most actions load the screen again, which must not cost what is typed in a long form.
+on("input", ({ target }) => target.closest("[data-guard]")?.toggleAttribute("data-edited", true));
+on("htmx:beforeOnLoad", ({ target, detail }) => detail.xhr.status < 400 && target.removeAttribute("data-edited"));
+addEventListener("beforeunload", (event) => $("[data-edited]") && event.preventDefault());
+
 // A file may be dropped anywhere on a screen that takes one.
 for (const type of ["dragover", "drop"]) {
   on(type, (event) => {
@@ -90,11 +108,14 @@ function shortcut(event) {
   going = !going && event.key === "g";
   if (wasGoing) $$("[data-go]").find((link) => link.dataset.go === event.key)?.click();
   else if (event.key === "?") $("#help")?.showModal();
-  else if (event.key === "/") ($("[type=search]") ?? $("[data-go=s]"))?.focus();
+  else if (event.key === "/") $("[type=search]") ? $("[type=search]").focus() : $("[data-go=s]")?.click();
   else if (!going) return;
   event.preventDefault();
 }
 document.addEventListener("keydown", shortcut, { capture: true });
 
-for (const element of $$("#toasts .toast")) fade(element, 9000);
+function fadeAll() {
+  for (const element of $$("#toasts .toast")) fade(element, 9000);
+}
+fadeAll();
 if ($("[data-waiting=reload]")) recovered().then(() => location.reload());
