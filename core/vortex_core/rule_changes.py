@@ -95,7 +95,8 @@ def reread(
                 if index not in derived and url.key != key:
                     url = Url.parse(keys.url(key))
                 if index in derived or url.key != key:
-                    builder.add_derived(key, url)
+                    # With `under`, its aliases come too, and propose if they still lead to it.
+                    builder.add_derived(key, url, propose=not which.under)
                 elif old is None or _differs(old, new, url):
                     builder.add_url(url)
         if builder:

@@ -1,5 +1,7 @@
 """Seeds: URLs that become start pages, each with its own verdict."""
 
+from typing import NamedTuple
+
 from vortex_core.rulebook import Rulebook
 from vortex_core.rules import read_url, spelled
 from vortex_core.suffixes import is_public_suffix, registrable
@@ -8,8 +10,16 @@ from vortex_core.url import Url, shown
 from vortex_idl import keys
 from vortex_idl.core import Seed, SeedReport, SeedResult
 from vortex_idl.errors import Refused
-from vortex_idl.jacomytree import JacomyTree, Planting
-from vortex_idl.model import STATUSES, Change, EntityEdit, Intent, Prefix
+from vortex_idl.jacomytree import JacomyTree, Planted, Planting
+from vortex_idl.model import STATUSES, EntityEdit, Intent, Prefix
+
+
+class _Accepted(NamedTuple):
+    result: SeedResult
+    url: Url
+    target: Url
+    """With the exceptions applied."""
+    edit: EntityEdit
 
 
 def check_prefix(prefix: Prefix) -> None:
@@ -26,26 +36,44 @@ def check_prefix(prefix: Prefix) -> None:
 def plant(
     tree: JacomyTree, corpus: str, book: Rulebook, seeds: list[Seed], intent: Intent
 ) -> SeedReport:
-    builder = TableBuilder(book)
     results = [SeedResult(input=seed.url) for seed in seeds]
-    plantings, accepted = [], []
+    accepted = []
     for seed, result in zip(seeds, results, strict=True):
         try:
             url = read_url(seed.url)
             target = book.read(url).url
-            edit = _edit(book, seed, target)
+            accepted.append(_Accepted(result, url, target, _edit(book, seed, target)))
         except Refused as error:
             result.error = error.message
-            continue
-        plantings.append(Planting(row=builder.add_url(url), guessed=target.guessed, edit=edit))
-        accepted.append((result, target))
-    if not plantings:
-        return SeedReport(results=results, change=Change(summary="No seed to add"))
-    planted = tree.plantSeeds(corpus, builder.table(), plantings, intent)
-    for (result, target), owner, known in zip(accepted, planted.owners, planted.known, strict=True):
-        result.entity, result.known = owner.entity, known
+
+    def send(part: list[_Accepted], intent: Intent) -> Planted:
+        builder = TableBuilder(book)
+        plantings = [
+            Planting(row=builder.add_url(seed.url), guessed=seed.url.guessed, edit=seed.edit)
+            for seed in part
+        ]
+        return tree.plantSeeds(corpus, builder.table(), plantings, intent)
+
+    def sift(part: list[_Accepted]) -> list[_Accepted]:
+        """Only JacomyTree can judge names and tags. Previews of halves find the seeds at fault."""
+        try:
+            send(part, Intent(preview=True))
+        except Refused as error:
+            if half := len(part) // 2:
+                return sift(part[:half]) + sift(part[half:])
+            part[0].result.error = error.message
+            return []
+        return part
+
+    try:
+        planted = send(accepted, intent)
+    except Refused:
+        send([], Intent(preview=True))  # It raises when no seed is to blame.
+        planted = send(accepted := sift(accepted), intent)
+    for seed, owner, known in zip(accepted, planted.owners, planted.known, strict=True):
+        seed.result.entity, seed.result.known = owner.entity, known
         if owner.entity is None:
-            result.error = _why_ownerless(book, target)
+            seed.result.error = _why_ownerless(book, seed.target)
     return SeedReport(results=results, change=planted.change)
 
 
@@ -64,7 +92,8 @@ def _edit(book: Rulebook, seed: Seed, url: Url) -> EntityEdit:
                 "Choose a boundary at or above the seed."
             )
     boundary = [seed.prefix] if seed.prefix else []
-    return EntityEdit(name=seed.name, status=seed.status, add_tags=seed.tags, add_prefixes=boundary)
+    name = (seed.name or "").strip() or None
+    return EntityEdit(name=name, status=seed.status, add_tags=seed.tags, add_prefixes=boundary)
 
 
 def _why_ownerless(book: Rulebook, url: Url) -> str:
@@ -73,8 +102,7 @@ def _why_ownerless(book: Rulebook, url: Url) -> str:
             f"{url.host} is a public suffix, shared by unrelated sites. "
             f"Name one site under it, such as www.{url.host}."
         )
-    if proposal := book.propose(url):
-        cause = f"The entity on {proposal.name} was deleted, so no rule makes it again"
-    else:
-        cause = f"The rule `{spelled(book.creation_rule(url.key))}` makes no entity there"
-    return f"{cause}. Create one with `vortex entity create`, then add the seed."
+    return (
+        f"The rule `{spelled(book.creation_rule(url.key))}` makes no entity there. "
+        "Create one with `vortex entity create`, then add the seed."
+    )

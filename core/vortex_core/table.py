@@ -51,10 +51,12 @@ class TableBuilder:
             self._propose(self._point(row, url.key, target), self._rulebook.propose(target))
         return row
 
-    def add_derived(self, key: str, url: Url) -> None:
+    def add_derived(self, key: str, url: Url, propose: bool) -> None:
         """A stored page that nobody named. What was fetched there counts for where `url` leads."""
         if key not in self._by_key:
-            self._point(self._derive(key, url.href), key, self._rulebook.read(url).url)
+            target = self._rulebook.read(url).url
+            end = self._point(self._derive(key, url.href), key, target)
+            self._propose(end, self._rulebook.propose(target) if propose else None)
 
     def table(self) -> UrlTable:
         return UrlTable(

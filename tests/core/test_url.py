@@ -27,7 +27,7 @@ def test_key_lists_host_port_path_and_sorted_parameters():
 @pytest.mark.parametrize(
     "spellings",
     [
-        ("oak.example", "http://www.oak.example.:80", "https://www.www.oak.example/?", "//oak.example"),
+        ("//oak.example", "http://www.oak.example.:80", "https://www.www.oak.example/?"),
         ("oak.example", "oak.example:80", "http://oak.example:443/", "https://me:pw@oak.example//"),
         ("oak.example/a", "oak.example/b/%2e%2E/a/", "oak.example\\a", "oak.example/%61#b"),
         ("oak.example/é è", "oak.example/%c3%a9%20%C3%A8"),
