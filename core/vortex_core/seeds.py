@@ -70,10 +70,10 @@ def plant(
     except Refused:
         send([], Intent(preview=True))  # It raises when no seed is to blame.
         planted = send(accepted := sift(accepted), intent)
-    for seed, owner, known in zip(accepted, planted.owners, planted.known, strict=True):
-        seed.result.entity, seed.result.known = owner.entity, known
+    for one, owner, known in zip(accepted, planted.owners, planted.known, strict=True):
+        one.result.entity, one.result.known = owner.entity, known
         if owner.entity is None:
-            seed.result.error = _why_ownerless(book, seed.target)
+            one.result.error = _why_ownerless(book, one.target)
     return SeedReport(results=results, change=planted.change)
 
 
