@@ -51,7 +51,7 @@ def run_worker(
     gc.freeze()
     task = loop.create_task(work())
     task.add_done_callback(lambda _: reactor.stop())
-    reactor.run(installSignalHandlers=False)
+    reactor.run(installSignalHandlers=False)  # type: ignore[call-arg]
     task.result()
 
 

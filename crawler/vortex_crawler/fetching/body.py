@@ -6,7 +6,8 @@ from typing import IO
 
 from twisted.internet.protocol import Protocol, connectionDone
 from twisted.python.failure import Failure
-from twisted.web.client import PotentialDataLoss, ResponseDone
+from twisted.web.client import ResponseDone
+from twisted.web.http import PotentialDataLoss
 
 from vortex_crawler.fault import Fault
 

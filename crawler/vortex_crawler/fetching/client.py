@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from http.cookiejar import CookieJar
 from importlib.metadata import version
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NamedTuple, Self
@@ -14,6 +13,7 @@ from urllib.parse import quote
 from ada_url import URL
 from hyperlink import EncodedURL
 from treq.client import HTTPClient
+from treq.cookies import IndexableCookieJar
 from twisted.internet.defer import Deferred
 from twisted.web._newclient import Request
 from twisted.web.client import ResponseFailed, ResponseNeverReceived
@@ -65,7 +65,7 @@ class Reply:
     """The caller closes `body`, which is still compressed by `codings`."""
 
     url: str
-    jar: CookieJar
+    jar: IndexableCookieJar
     body: IO[bytes]
     status: int = 0
     headers: Headers = field(default_factory=Headers)
@@ -212,15 +212,14 @@ async def _ask(
     if not connection.is_reusable:
         raise Fault("connection", "the server hung up at once", passing=True)
     client = HTTPClient(_Agent(connection, route, target, reply), reply.jar)
-    asked = client.get(
-        _Verbatim(target.url), headers=headers, allow_redirects=False, unbuffered=True
-    )
+    sent = Headers({name: [value] for name, value in headers.items()})
+    asked = client.get(_Verbatim(target.url), headers=sent, allow_redirects=False, unbuffered=True)
     response: IResponse = await asked.asFuture(asyncio.get_running_loop())
     return response
 
 
 class _Verbatim(EncodedURL):
-    """A URL that treq sends as it stands. It would escape `|` and brackets, and refuse odd hosts."""
+    """A URL to send as it stands: treq would escape `|` and brackets, and refuse odd hosts."""
 
     def __init__(self, url: str) -> None:
         self._url = url

@@ -23,10 +23,11 @@ IDLE_TIMEOUT = 10.0
 
 
 class Reader:
-    def __init__(self, backlog: Backlog, timeout: float = READ_TIMEOUT) -> None:
+    def __init__(self, backlog: Backlog) -> None:
+        self.timeout = READ_TIMEOUT
         self._backlog = backlog
         self._turn = asyncio.Lock()
-        self._children = [_Child(timeout) for _ in range(PROCESSES)]
+        self._children = [_Child() for _ in range(PROCESSES)]
         # Last in, first out: a second process starts only when the first is busy.
         self._free: asyncio.LifoQueue[_Child] = asyncio.LifoQueue()
         for child in self._children:
@@ -43,7 +44,7 @@ class Reader:
         try:
             await self._backlog.room()
             body.seek(0)
-            return await child.read(document, body.read())
+            return await child.read(document, body.read(), self.timeout)
         finally:
             self._free.put_nowait(child)
 
@@ -67,12 +68,11 @@ def _read_here(document: Document, body: IO[bytes]) -> Fetch | None:
 class _Child:
     """A reading process, started on demand and stopped when idle or in trouble."""
 
-    def __init__(self, timeout: float) -> None:
-        self._timeout = timeout
+    def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
         self._idle: asyncio.TimerHandle | None = None
 
-    async def read(self, document: Document, raw: bytes) -> Fetch:
+    async def read(self, document: Document, raw: bytes, timeout: float) -> Fetch:
         if self._idle:
             self._idle.cancel()
         if not self._process or self._process.poll() is not None:
@@ -80,12 +80,12 @@ class _Child:
             command = [sys.executable, "-P", "-m", "vortex_crawler.reading.child"]
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         try:
-            async with asyncio.timeout(self._timeout):
-                answer = await asyncio.to_thread(self._exchange, self._process, document, raw)
+            async with asyncio.timeout(timeout):
+                answer = await asyncio.to_thread(_exchange, self._process, (document, raw, timeout))
         except BaseException as error:
             self.stop()
             if isinstance(error, TimeoutError):
-                raise Fault("unreadable", f"reading took more than {self._timeout:g} s") from error
+                raise Fault("unreadable", f"reading took more than {timeout:g} s") from error
             if isinstance(error, OSError | EOFError | pickle.UnpicklingError):
                 raise Fault("unreadable", "it crashed its reader") from error
             raise
@@ -94,18 +94,17 @@ class _Child:
             return answer
         raise Fault(*answer)
 
-    def _exchange(
-        self, process: "subprocess.Popen[bytes]", document: Document, raw: bytes
-    ) -> Fetch | tuple[str, str]:
-        assert process.stdin and process.stdout
-        pickle.dump((document, raw, self._timeout), process.stdin)
-        process.stdin.flush()
-        answer: Fetch | tuple[str, str] = pickle.load(process.stdout)
-        return answer
-
     def stop(self) -> None:
         if process := self._process:
             self._process = None
             process.kill()
             with suppress(OSError), process:  # Leaving it closes the pipes and reaps the process.
                 pass
+
+
+def _exchange(process: subprocess.Popen[bytes], request: object) -> Fetch | tuple[str, str]:
+    assert process.stdin and process.stdout
+    pickle.dump(request, process.stdin)
+    process.stdin.flush()
+    answer: Fetch | tuple[str, str] = pickle.load(process.stdout)
+    return answer
