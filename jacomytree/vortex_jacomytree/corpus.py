@@ -93,17 +93,16 @@ class Corpus:
         return db
 
     @contextmanager
-    def transaction(self, keep: bool = True) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         """The file and the memory change together, or neither does."""
         with self.lock:
             committed = False
             self.db.execute("BEGIN IMMEDIATE")
             try:
                 yield
-                if keep:
-                    self.db.execute("COMMIT")
-                    committed = True
-                    self.commits += 1
+                self.db.execute("COMMIT")
+                committed = True
+                self.commits += 1
             finally:
                 if not committed:
                     self.rollback.run()

@@ -37,7 +37,7 @@ class Database(sqlite3.Connection):
 
     def records(self, query: str, *parameters: Any) -> list[sqlite3.Row]:
         cursor = self.cursor()
-        cursor.row_factory = sqlite3.Row  # type: ignore[assignment]
+        cursor.row_factory = sqlite3.Row
         return cursor.execute(query, parameters).fetchall()
 
     def run(self, statement: str, *parameters: Any) -> sqlite3.Cursor:

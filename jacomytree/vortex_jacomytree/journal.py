@@ -77,4 +77,4 @@ class Journal:
             columns = self._columns[entry.table]
             marks = ", ".join("?" * len(columns))
             values = [entry.before.get(name) for name in columns]
-            self._db.run(f"INSERT INTO {entry.table} VALUES ({marks})", *values)
+            self._db.run(f"INSERT OR REPLACE INTO {entry.table} VALUES ({marks})", *values)

@@ -176,7 +176,6 @@ CREATE TABLE visits (
     kind TEXT NOT NULL,  -- 'full', 'peek', or 'crossed' by a crawl of scope web
     level INTEGER NOT NULL DEFAULT -1,
     admitted INTEGER NOT NULL DEFAULT 0,
-    errands INTEGER NOT NULL DEFAULT 0,
     capped INTEGER NOT NULL DEFAULT 0,
     traps INTEGER NOT NULL DEFAULT 0,
     verdict TEXT,        -- NULL until it is finished
@@ -196,8 +195,9 @@ CREATE TABLE queue (
     entity INTEGER NOT NULL,
     page INTEGER NOT NULL,
     depth INTEGER NOT NULL,
-    role TEXT NOT NULL,  -- 'start', 'page' or 'errand'
+    role TEXT NOT NULL,  -- 'start', 'page', 'sitemap', or 'errand' for a shortener
     waiting INTEGER NOT NULL,
+    followed INTEGER NOT NULL DEFAULT 0,  -- its links have been considered
     host TEXT NOT NULL,
     url TEXT NOT NULL,
     guessed INTEGER NOT NULL,
@@ -205,5 +205,5 @@ CREATE TABLE queue (
     notes TEXT NOT NULL,
     UNIQUE (page, entity)
 );
-CREATE INDEX queue_entity ON queue (entity, waiting);
+CREATE INDEX queue_entity ON queue (entity, waiting, followed);
 CREATE INDEX queue_host ON queue (host, id) WHERE waiting;

@@ -78,7 +78,7 @@ struct Candidate {
   /** A home page comes with an empty key, for Core to read. */
   2: required model.Address address
   3: required i32 depth
-  /** `start`, `page`, or `errand`: a shortener or a sitemap, which only serves to find pages. */
+  /** `start` or `page`; or, only to find pages, `sitemap`, or `errand` for a shortener. */
   4: required string role
 }
 

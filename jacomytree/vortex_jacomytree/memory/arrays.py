@@ -14,6 +14,11 @@ def ids_of(values: Any) -> Array:
     return np.fromiter(values, np.int64)
 
 
+def numbers(text: str | None) -> Array:
+    """Read SQLite's `group_concat`, which is far quicker than a row for each id."""
+    return np.fromstring(text, np.int64, sep=",") if text else NONE
+
+
 def joined(parts: list[Array]) -> Array:
     return np.concatenate(parts) if parts else NONE
 

@@ -120,7 +120,9 @@ class LinkPool:
         return LinkView(self._targets, self._offsets, self._sources, canon, count_nofollow)
 
     def live(self) -> Array:
-        rows = np.flatnonzero(self._pages.row.values[self._sources[: self._rows]] == np.arange(self._rows))
+        rows = np.flatnonzero(
+            self._pages.row.values[self._sources[: self._rows]] == np.arange(self._rows)
+        )
         return rows[1:]
 
     def rows_of(self, pages: Array) -> Array:
@@ -138,6 +140,13 @@ class LinkPool:
         rows, pages = self.live(), self._pages
         chosen: Array = rows[entities[pages.owner.values[pages.canon.values[self._sources[rows]]]]]
         return chosen
+
+    def mentions(self) -> Array:
+        """For each page, the stored links that name it, whether they count or not."""
+        view, counts = self.view(), np.zeros(len(self._pages), np.int32)
+        for chunk in view.chunks(self.live()):
+            np.add.at(counts, view.stored(chunk)[1] >> 1, np.int32(1))
+        return counts
 
     def compact(self) -> None:
         """Free replaced rows once they fill half the pool. Nothing may be left to settle."""

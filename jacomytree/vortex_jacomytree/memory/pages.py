@@ -110,14 +110,15 @@ class Pages:
         """The entity that a page counts for."""
         return int(self.owner.values[self.canon.values[page]])
 
-    def of(self, entities: Array) -> Array:
-        """The pages of the entities in a mask, aliases aside."""
+    def of(self, entities: Array, first: int = 0, end: int | None = None) -> Array:
+        """The pages of the entities in a mask, aliases aside, within a range of ids."""
         chosen = np.flatnonzero(entities)
-        owner = self.owner.values
+        owner = self.owner.values[first:end]
         if len(chosen) == 1:
             ids = np.flatnonzero(owner == chosen[0])
         else:
             ids = np.flatnonzero(np.append(entities, False)[owner])  # ABSENT indexes the end.
+        ids += first
         own: Array = ids[self.canon.values[ids] == ids]
         return own
 
@@ -169,7 +170,9 @@ class Pages:
         """A page, then all the aliases that lead to it."""
         names = [page]
         for name in names:
-            names += [p for p in self._pointers.get(name, ()) if self._next(p) == name and p != page]
+            names += [
+                p for p in self._pointers.get(name, ()) if self._next(p) == name and p != page
+            ]
         return names
 
     def _end(self, page: int) -> int:
@@ -194,6 +197,10 @@ class Pages:
             for page in pages
         ]
         self.read.set(ids_of(pages), flags)
+
+    def read_as_alias(self, ids: Array) -> Array:
+        mask: Array = self.read.values[ids] & ~self._was_read.values[ids]
+        return mask
 
     def reading(self, page: int) -> int:
         """The name under which a page was read: itself, unless only an alias was."""

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from vortex_idl import keys
 from vortex_idl.model import ROOT, Prefix
-from vortex_jacomytree.database import Database, listed
-from vortex_jacomytree.memory.arrays import Array
+from vortex_jacomytree.database import AMONG, Database, listed
+from vortex_jacomytree.memory.arrays import Array, numbers
 from vortex_jacomytree.memory.columns import Rollback
 
-# Page ids come back as one string for each range, which is far quicker than a row for each.
 _RANGE = "(SELECT group_concat(id) FROM pages WHERE key >= {0} AND key < {0} || char(127))"
 _QUERIES = """(SELECT group_concat(id) FROM pages WHERE key = p.key
                OR (key >= p.key || 'q:' AND key < p.key || 'q;'))"""
@@ -24,6 +21,10 @@ _NESTED = f"""
 def length(prefix: Prefix) -> tuple[int, bool]:
     """On one key, the page prefix is the longer."""
     return len(prefix.key), prefix.page
+
+
+def address(prefix: Prefix) -> str:
+    return prefix.url or keys.url(prefix.key)
 
 
 class Prefixes:
@@ -88,15 +89,18 @@ class Prefixes:
         rows = self._db.rows(f"SELECT key, page, url FROM prefixes WHERE {condition}", *parameters)
         return [Prefix(key=key, page=bool(page), url=url) for key, page, url in rows]
 
-    def is_buried(self, prefix: Prefix) -> bool:
-        query = "SELECT 1 FROM tombstones WHERE key = ? AND page = ?"
-        return bool(self._db.value(query, prefix.key, prefix.page))
+    def buried(self, among: Iterable[str]) -> set[tuple[str, bool]]:
+        rows = self._db.rows(f"SELECT key, page FROM tombstones WHERE key {AMONG}", listed(among))
+        return {(key, bool(page)) for key, page in rows}
+
+    def unbury(self, prefix: Prefix) -> None:
+        self._db.run("DELETE FROM tombstones WHERE key = ? AND page = ?", prefix.key, prefix.page)
 
     def assign(self, prefix: Prefix, entity: int) -> None:
         self._db.run(
             """INSERT INTO prefixes (key, page, entity, url) VALUES (?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET entity = excluded.entity""",
-            *(prefix.key, prefix.page, entity, prefix.url or keys.url(prefix.key)),
+            *(prefix.key, prefix.page, entity, address(prefix)),
         )
         self._remember(prefix.key, prefix.page, entity)
 
@@ -128,15 +132,11 @@ class Prefixes:
             return
         query = f"SELECT value, {_RANGE.format('value')} FROM json_each(?)"
         if tops == [""]:
-            yield _numbers(self._db.value("SELECT group_concat(id) FROM pages") or ""), ROOT
+            yield numbers(self._db.value("SELECT group_concat(id) FROM pages")), ROOT
         else:
             for key, ids in self._db.rows(query, listed(tops)):
                 if ids:
-                    yield _numbers(ids), self._branch_owner(key)
+                    yield numbers(ids), self._branch_owner(key)
         for entity, ids in self._db.execute(_NESTED, (listed(tops),)):
             if ids:
-                yield _numbers(ids), entity
-
-
-def _numbers(text: str) -> Array:
-    return np.fromstring(text, np.int64, sep=",")
+                yield numbers(ids), entity

@@ -1,0 +1,29 @@
+"""Runs JacomyTree on a data folder."""
+
+import os
+
+# Its arrays are worked on by one thread at a time, and a pool would only slow the start.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from vortex_idl.jacomytree import METHODS
+from vortex_idl.process import argument_parser, serving
+from vortex_idl.rpc import Server
+from vortex_jacomytree.library import Library
+from vortex_jacomytree.service import Service
+
+
+def main() -> None:
+    options = argument_parser("Vortex's memory structure.").parse_args()
+    with serving("jacomytree", options) as process:
+        library = Library(process.folder.corpora)
+        server = Server(METHODS, Service(library), process.folder.secret())
+        server.start()
+        process.ready(server.port)
+        while not process.stopping.wait(10):
+            library.release_idle()
+        # Closing folds each log into its file. A corpus still in use is safe without it.
+        library.release_idle(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""Recounts a corpus from its file in the plainest way, and compares that with memory."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+import numpy as np
+
+from vortex_idl import keys
+from vortex_idl.model import ROOT, STATUSES
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.database import Database
+from vortex_jacomytree.memory.arrays import Array, padded
+from vortex_jacomytree.memory.pages import ABSENT
+
+MAX_FAULTS = 100
+
+_REFERENCES = {
+    "pages": (
+        ("links", "source"),
+        ("fetches", "page"),
+        ("fetches", "redirect"),
+        ("texts", "page"),
+        ("renames", "page"),
+        ("renames", "target"),
+        ("start_pages", "page"),
+        ("queue", "page"),
+    ),
+    "entities": (
+        ("prefixes", "entity"),
+        ("start_pages", "entity"),
+        ("tags", "entity"),
+        ("removed_links", "source"),
+        ("removed_links", "target"),
+        ("queue", "entity"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class _Counts:
+    owner: Array
+    canon: Array
+    indegree: Array
+    pages: Array
+    crawled: Array
+    weights: dict[int, int]
+
+
+def check(corpus: Corpus) -> list[str]:
+    with corpus.lock:
+        weights, pages = corpus.weights, corpus.pages
+        weights.settle()
+        arrays = (pages.owner.values, pages.canon.values, weights.indegree)
+        owner, canon, indegree = (values.copy() for values in arrays)
+        pairs = dict(zip(weights.pairs.tolist(), weights.weights.tolist(), strict=True))
+        held = _Counts(owner, canon, indegree, weights.pages, weights.crawled, pairs)
+        status, count_nofollow = corpus.status.values.copy(), weights.count_nofollow
+        db = corpus.reader()
+    with closing(db):
+        faults = list(islice(_file_faults(db), MAX_FAULTS))
+        return faults or list(islice(_count_faults(db, held, status, count_nofollow), MAX_FAULTS))
+
+
+def _file_faults(db: Database) -> Iterator[str]:
+    if (damage := db.column("PRAGMA integrity_check(10)")) != ["ok"]:
+        yield from (f"The file is damaged: {' '.join(line.split())}." for line in damage)
+        return
+    for parent, references in _REFERENCES.items():
+        for table, column in references:
+            query = f"SELECT {column} FROM {table} WHERE {column} NOT IN (SELECT id FROM {parent})"
+            for id in db.column(f"{query} LIMIT 5"):
+                yield f"{table}.{column} names {id}, which is not among the {parent}."
+    for id in db.column(
+        "SELECT id FROM entities WHERE id AND id NOT IN (SELECT entity FROM prefixes)"
+    ):
+        yield f"Entity {id} has no prefix."
+    for id, name in db.rows(
+        """SELECT entity, category FROM tags LEFT JOIN categories ON name = category
+        GROUP BY entity, category HAVING kind IS NULL OR (kind != 'multi' AND count(*) > 1)"""
+    ):
+        yield f"Entity {id} has values that the category {name!r} does not allow."
+
+
+def _owners(db: Database, size: int) -> "array[int]":
+    prefixes = {
+        (key, page): id for key, page, id in db.rows("SELECT key, page, entity FROM prefixes")
+    }
+    owner = array("i", [ABSENT]) * size
+    for page, key in db.execute("SELECT id, key FROM pages"):
+        path, owner[page] = len(keys.without_query(key)), ROOT
+        for above in keys.ancestors(key):
+            if found := (len(above) >= path and prefixes.get((above, 1))) or prefixes.get(
+                (above, 0)
+            ):
+                owner[page] = found
+                break
+    return owner
+
+
+def _aliases(db: Database) -> dict[int, int]:
+    step = dict(db.rows("SELECT page, redirect FROM fetches WHERE is_alias"))
+    step.update(db.rows("SELECT page, target FROM renames"))
+    ends = {}
+    for page in step:
+        end, seen = page, set()
+        while end in step and end not in seen:
+            seen.add(end)
+            end = step[end]
+        ends[page] = end
+    return ends
+
+
+def _count_faults(
+    db: Database, held: _Counts, status: Array, count_nofollow: bool
+) -> Iterator[str]:
+    size = len(held.owner)
+    owner, ends = _owners(db, size), _aliases(db)
+    indegree, weights = array("i", [0]) * size, Counter[int]()
+    linking = sorted((ends.get(page, page), page) for page in db.column("SELECT source FROM links"))
+    for source, names in groupby(linking, lambda pair: pair[0]):
+        targets = set()
+        for _, name in names:
+            blob = db.value("SELECT targets FROM links WHERE source = ?", name)
+            for packed in np.frombuffer(blob, "<u4").tolist():
+                if packed >> 1 >= size or owner[packed >> 1] == ABSENT:
+                    yield f"Page {name} links to {packed >> 1}, which is not among the pages."
+                elif count_nofollow or not packed & 1:
+                    targets.add(ends.get(packed >> 1, packed >> 1))
+        for target in targets - {source}:
+            indegree[target] += 1
+            weights[owner[source] << 32 | owner[target]] += 1
+    owners, canon = np.array(owner), np.arange(size)
+    canon[list(ends)] = list(ends.values())
+    read = np.unique(canon[db.column("SELECT page FROM fetches WHERE was_read")])
+    own = owners[(owners != ABSENT) & (canon == np.arange(size))]
+    codes = np.full(len(status), -1)
+    for id, name in db.rows("SELECT id, status FROM entities"):
+        codes[id] = STATUSES.index(name)
+    for what, counted, kept in (
+        ("The owner of page", owners, held.owner),
+        ("The alias of page", canon, held.canon),
+        ("The indegree of page", np.array(indegree), held.indegree),
+        ("The status of entity", codes, status),
+        ("The page count of entity", np.bincount(own), held.pages),
+        ("The crawled page count of entity", np.bincount(owners[read]), held.crawled),
+    ):
+        counted = padded(counted, len(kept))
+        for id in np.flatnonzero(counted != kept):
+            yield f"{what} {id} is {kept[id]} in memory, and {counted[id]} by the file."
+    for pair in sorted(weights.keys() | held.weights.keys()):
+        if weights[pair] != held.weights.get(pair, 0):
+            yield (
+                f"The weight from entity {pair >> 32} to {pair & 0xFFFFFFFF} is "
+                f"{held.weights.get(pair, 0)} in memory, and {weights[pair]} by the file."
+            )

@@ -1,0 +1,223 @@
+"""Iterations: opening, joining, pausing and closing them, and their record."""
+
+import json
+import sqlite3
+import time
+from dataclasses import asdict
+
+import numpy as np
+
+from vortex_idl import settings
+from vortex_idl.core import CrawlRequest
+from vortex_idl.crawl import Iteration, Status
+from vortex_idl.errors import Refused
+from vortex_idl.model import ROOT, STATUSES, Settings
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.crawling import selection, visits
+from vortex_jacomytree.crawling.visits import UNFINISHED
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.memory.network import IN
+
+MAX_ITERATIONS = 100
+
+
+def _read(row: sqlite3.Row) -> Iteration:
+    return Iteration(
+        settings=settings.layered(Settings(**json.loads(row["settings"]))),
+        recrawl=bool(row["recrawl"]),
+        peek=bool(row["peek"]),
+        **{
+            n: row[n] for n in ("number", "state", "remaining", "started_at", "ended_at", "message")
+        },
+    )
+
+
+def _latest(corpus: Corpus) -> sqlite3.Row | None:
+    rows = corpus.db.records("SELECT * FROM iterations ORDER BY number DESC LIMIT 1")
+    return rows[0] if rows else None
+
+
+def unfinished(corpus: Corpus) -> Iteration | None:
+    row = _latest(corpus)
+    return _read(row) if row and row["state"] in ("running", "paused") else None
+
+
+def running(corpus: Corpus) -> Iteration | None:
+    found = unfinished(corpus)
+    return found if found and found.state == "running" else None
+
+
+def open_iteration(corpus: Corpus, request: CrawlRequest) -> bool:
+    settings.check(request.settings)
+    if request.iterations is not None and not 1 <= request.iterations <= MAX_ITERATIONS:
+        raise Refused(f"iterations must be between 1 and {MAX_ITERATIONS}.")
+    if request.peek and request.entities is None:
+        raise Refused("Name the entities whose home pages are to be fetched.")
+    with corpus.transaction():
+        close_if_done(corpus)
+        if current := unfinished(corpus):
+            _join(corpus, current, request)
+            return True
+        chosen = settings.layered(corpus.stored_settings, request.settings)
+        return _open(corpus, request, chosen, 1, (request.iterations or 1) - 1)
+
+
+def _open(corpus: Corpus, request: CrawlRequest, chosen: Settings, round: int, more: int) -> bool:
+    number = corpus.db.value("SELECT coalesce(max(number), 0) + 1 FROM iterations")
+    if not _add_visits(corpus, number, request, chosen, retry=round == 1):
+        # With the seeds crawled already, "three iterations" goes on to the second.
+        return more > 0 and round == 1 and _open(corpus, _next_round(), chosen, 2, more - 1)
+    corpus.db.run(
+        """INSERT INTO iterations (number, state, settings, recrawl, revealed, peek, round,
+        remaining, started_at) VALUES (?, 'running', ?, ?, ?, ?, ?, ?, ?)""",
+        *(number, json.dumps(asdict(chosen)), request.recrawl, request.revealed, request.peek),
+        *(round, more, int(time.time())),
+    )
+    return True
+
+
+def _next_round() -> CrawlRequest:
+    return CrawlRequest(settings=Settings(), revealed=True)
+
+
+def _join(corpus: Corpus, current: Iteration, request: CrawlRequest) -> None:
+    db, number = corpus.db, current.number
+    if request.peek:
+        if current.state == "paused":
+            raise Refused("A crawl is paused. Resume or cancel it before fetching home pages.")
+        _add_visits(corpus, number, request, current.settings, retry=False)
+        return
+    chosen = settings.layered(
+        corpus.stored_settings if current.peek else current.settings, request.settings
+    )
+    db.run(
+        f"""UPDATE visits SET (depth, max_pages) = (
+            SELECT coalesce(e.depth, ?, visits.depth), coalesce(e.max_pages, ?, visits.max_pages)
+            FROM entities e WHERE id = entity
+        ) WHERE kind != 'peek' AND {UNFINISHED}""",
+        *(request.settings.depth, request.settings.max_pages),
+    )
+    # Asking again is resuming: what it revealed meanwhile is for the next iteration.
+    if db.value("SELECT revealed FROM iterations WHERE number = ?", number):
+        request.revealed = False
+    _add_visits(corpus, number, request, chosen, retry=False)
+    db.run(
+        """UPDATE iterations SET state = 'running', message = NULL, peek = 0, settings = ?,
+        recrawl = recrawl OR ?, revealed = revealed OR ?,
+        remaining = coalesce(max(0, ? - round), remaining) WHERE number = ?""",
+        *(
+            json.dumps(asdict(chosen)),
+            request.recrawl,
+            request.revealed,
+            request.iterations,
+            number,
+        ),
+    )
+
+
+def _add_visits(
+    corpus: Corpus, number: int, request: CrawlRequest, chosen: Settings, retry: bool
+) -> bool:
+    db, limits = corpus.db, settings.full(chosen)
+    again = selection.named(corpus, request.entities or [])
+    again += selection.going_further(corpus, request.also, limits)
+    ids = (
+        again if request.peek else again + selection.choose(corpus, request, limits, number, retry)
+    )
+    # A visit of this iteration starts over if it is asked for by name, or was a lesser one.
+    restarted = db.column(
+        f"""SELECT entity FROM visits WHERE iteration = ?1 AND entity {AMONG.replace("?", "?2")}
+        AND iif(?3, kind = 'peek' AND verdict IS NOT NULL, kind = 'peek' OR verdict = 'stopped'
+                OR (verdict IS NOT NULL AND entity {AMONG.replace("?", "?4")}))""",
+        *(number, listed(ids), request.peek, listed(again)),
+    )
+    db.run(f"DELETE FROM visits WHERE iteration = ? AND entity {AMONG}", number, listed(restarted))
+    db.run(f"DELETE FROM queue WHERE entity {AMONG}", listed(restarted))
+    db.run(
+        f"""INSERT INTO visits (entity, iteration, depth, max_pages, kind)
+        SELECT id, ?1, iif(?2, 0, coalesce(depth, ?3)), coalesce(max_pages, ?4),
+               iif(?2, 'peek', 'full')
+        FROM entities WHERE id {AMONG.replace("?", "?5")}
+        ON CONFLICT DO UPDATE SET kind = 'full', level = -1 WHERE kind = 'crossed' AND NOT ?2""",
+        *(number, request.peek, limits.depth, limits.max_pages, listed(ids)),
+    )
+    if request.recrawl:
+        db.executemany(
+            """UPDATE visits SET cited_before = ?
+            WHERE entity = ? AND iteration = ? AND cited_before IS NULL AND verdict IS NULL""",
+            [(listed(visits.cited_by(corpus, entity)), entity, number) for entity in set(ids)],
+        )
+    return bool(ids)
+
+
+def is_done(corpus: Corpus) -> bool:
+    return bool(unfinished(corpus)) and not corpus.db.value(
+        f"SELECT 1 FROM visits WHERE {UNFINISHED}"
+    )
+
+
+def close_if_done(corpus: Corpus) -> None:
+    """Closing one iteration and opening the next are one write, so no crawl looks ended early."""
+    if is_done(corpus) and (row := _latest(corpus)):
+        _end(corpus, "finished")
+        if row["remaining"]:
+            _open(
+                corpus, _next_round(), _read(row).settings, row["round"] + 1, row["remaining"] - 1
+            )
+
+
+def _end(corpus: Corpus, state: str) -> None:
+    corpus.db.run(
+        "UPDATE iterations SET state = ?, message = NULL, ended_at = ? WHERE ended_at IS NULL",
+        *(state, int(time.time())),
+    )
+
+
+def set_state(corpus: Corpus, state: str, message: str) -> None:
+    if state not in ("running", "paused", "cancelled"):
+        raise Refused(f"An iteration is set running, paused or cancelled, not {state!r}.")
+    with corpus.transaction():
+        if not (current := unfinished(corpus)):
+            raise Refused("No crawl is running or paused. Start one.")
+        if state == "cancelled":
+            entities = corpus.db.column(f"SELECT entity FROM visits WHERE {UNFINISHED}")
+            visits.stop(corpus, entities, "the crawl was cancelled")
+            _end(corpus, state)
+        else:
+            query = "UPDATE iterations SET state = ?, message = ? WHERE number = ?"
+            corpus.db.run(query, state, message or None, current.number)
+
+
+def _with_counts(corpus: Corpus, row: sqlite3.Row) -> Iteration:
+    db, found = corpus.db, _read(row)
+    query = "SELECT count(*), count(verdict) FROM visits WHERE iteration = ?"
+    found.entities, found.entities_done = db.rows(query, found.number)[0]
+    query = "SELECT outcome, pages FROM outcomes WHERE iteration = ? AND pages"
+    found.outcomes = dict(db.rows(query, found.number))
+    found.discovered = db.value("SELECT count(*) FROM entities WHERE found_in = ?", found.number)
+    if found.ended_at is None:
+        found.queued = db.value("SELECT count(*) FROM queue INDEXED BY queue_host WHERE waiting")
+    return found
+
+
+def list_iterations(corpus: Corpus) -> list[Iteration]:
+    rows = corpus.db.records("SELECT * FROM iterations ORDER BY number")
+    return [_with_counts(corpus, row) for row in rows]
+
+
+def status(corpus: Corpus) -> Status:
+    network, fresh, row = corpus.network(), selection.unvisited(corpus), _latest(corpus)
+    codes = np.delete(network.status, ROOT)
+    counts = np.bincount(codes[codes >= 0], minlength=len(STATUSES)).tolist()
+    iteration = _with_counts(corpus, row) if row else None
+    return Status(
+        entities=sum(counts),
+        by_status=dict(zip(STATUSES, counts, strict=True)),
+        pages=int(network.pages.sum()),
+        crawled_pages=int(network.crawled_pages.sum()),
+        links=corpus.weights.links,
+        queued=iteration.queued if iteration else 0,
+        uncrawled=int((fresh & (network.status == IN)).sum()),
+        next_entities=int(selection.revealed(corpus, fresh, corpus.settings.min_indegree).sum()),
+        iteration=iteration,
+    )

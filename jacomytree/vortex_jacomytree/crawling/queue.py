@@ -1,0 +1,162 @@
+"""The crawl queue: the pages of each unfinished visit, waiting or done."""
+
+from collections.abc import Iterable
+
+from vortex_idl import keys, settings
+from vortex_idl.crawl import Iteration, Task
+from vortex_idl.jacomytree import Backlog, QueuedPage
+from vortex_idl.model import ROOT, Address
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.crawling import iterations
+from vortex_jacomytree.crawling.visits import UNFINISHED, is_wanted
+from vortex_jacomytree.database import AMONG, listed
+
+# A page that ended so needs no second fetch, unless in a recrawl.
+SETTLED = ("ok", "redirect", "not_text")
+
+
+class Walk:
+    """Adds pages to the visits of an iteration, within one transaction."""
+
+    def __init__(self, corpus: Corpus, iteration: Iteration, shorteners: list[str]) -> None:
+        self.corpus = corpus
+        self.iteration = iteration
+        self.settings = settings.full(iteration.settings)
+        self.shorteners = tuple(shorteners)
+        self.hosts: set[str] = set()
+
+    def visitor(self, entity: int, page: int) -> int | None:
+        """Whose visit takes a page that the visit of `entity` leads to. None: out of scope."""
+        owner = int(self.corpus.pages.owner.values[page])
+        if owner == entity:
+            return entity
+        if self.settings.scope == "web" and owner != ROOT and is_wanted(self.corpus, owner):
+            return owner
+        return None
+
+    def cross(self, entity: int) -> bool:
+        """Give an entity a visit, as a crawl of scope web reaches it. False if that has ended."""
+        db, number = self.corpus.db, self.iteration.number
+        db.run(
+            """INSERT OR IGNORE INTO visits (entity, iteration, depth, max_pages, kind, level)
+            SELECT id, ?, coalesce(depth, ?), coalesce(max_pages, ?), 'crossed', 0
+            FROM entities WHERE id = ?""",
+            *(number, self.settings.depth, self.settings.max_pages, entity),
+        )
+        return bool(db.value(f"SELECT 1 FROM visits WHERE entity = ? AND {UNFINISHED}", entity))
+
+    def enter(
+        self,
+        entity: int,
+        page: int,
+        address: Address,
+        depth: int,
+        role: str,
+        hop: QueuedPage | None = None,
+    ) -> None:
+        """Queue a page; or, if it is stored, walk through it and the redirects that it led to."""
+        db, host = self.corpus.db, keys.host(address.key)
+        settled, redirect = self._stored(page)
+        cookies, notes = (hop.task.cookies, hop.notes) if hop else ("", "")
+        added = db.run(
+            """INSERT OR IGNORE INTO queue (entity, page, depth, role, waiting, host, url, guessed,
+            cookies, notes) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            *(entity, page, depth, role, not settled, host, address.url, address.guessed),
+            *(cookies, notes),
+        ).rowcount
+        if not settled:
+            self.hosts.add(host)
+        elif added and redirect:
+            self.follow(entity, redirect, depth, role)
+
+    def follow(
+        self, entity: int, target: int, depth: int, role: str, hop: QueuedPage | None = None
+    ) -> None:
+        """Take a redirect's next hop, if it is in scope."""
+        pages = self.corpus.pages
+        page = pages.renamed(target)
+        address = pages.addresses([page])[page]
+        if hop and page == target:
+            address.url = hop.task.url
+        if address.key.startswith(self.shorteners):
+            self.enter(entity, page, address, depth, "errand", hop)
+        elif role == "errand":
+            return  # A shortener's target is a link like any other, and waits for its turn.
+        elif role == "sitemap":
+            if self.visitor(entity, page) == entity:
+                self.enter(entity, page, address, depth, role, hop)
+        elif (visitor := self.visitor(entity, page)) and (visitor == entity or self.cross(visitor)):
+            self.enter(visitor, page, address, depth, "page", hop)
+
+    def requeue(self, page: int, again: QueuedPage) -> None:
+        """Fetch a page of the walk once more, as its chain or its retry requires."""
+        self.hosts.update(
+            self.corpus.db.column(
+                """UPDATE queue SET waiting = 1, url = ?, guessed = ?, cookies = ?, notes = ?
+                WHERE page = ? RETURNING host""",
+                *(again.task.url, again.guessed, again.task.cookies, again.notes, page),
+            )
+        )
+
+    def _stored(self, page: int) -> tuple[bool, int | None]:
+        recrawl, pages = self.iteration.recrawl, self.corpus.pages
+        query = "SELECT outcome, iteration, redirect FROM fetches WHERE page = ?"
+        for outcome, iteration, redirect in self.corpus.db.rows(query, page):
+            return outcome in SETTLED and (
+                iteration == self.iteration.number or not recrawl
+            ), redirect
+        return bool(pages.read.values[page]) and not recrawl, None
+
+    def backlog(self, entities: Iterable[int] | None) -> Backlog:
+        hosts, iteration = sorted(self.hosts), self.iteration
+        running = iteration if iteration.state == "running" else None
+        return Backlog(hosts=hosts, idle=self.idle(entities), iteration=running)
+
+    def idle(self, entities: Iterable[int] | None) -> list[int]:
+        """With scope web, a level is over only when no visit has a page waiting."""
+        db, query = self.corpus.db, f"SELECT entity FROM visits v WHERE {UNFINISHED}"
+        if self.settings.scope == "web":
+            return [] if db.value("SELECT 1 FROM queue WHERE waiting") else db.column(query)
+        query += " AND NOT EXISTS (SELECT 1 FROM queue WHERE entity = v.entity AND waiting = 1)"
+        if entities is None:
+            return db.column(query)
+        return db.column(f"{query} AND entity {AMONG}", listed(entities))
+
+
+def backlog(corpus: Corpus) -> Backlog:
+    if iterations.is_done(corpus):
+        with corpus.transaction():
+            iterations.close_if_done(corpus)
+    if not (iteration := iterations.running(corpus)):
+        return Backlog()
+    walk = Walk(corpus, iteration, [])
+    walk.hosts.update(corpus.db.column("SELECT DISTINCT host FROM queue WHERE waiting"))
+    return walk.backlog(None)
+
+
+def list_queued(corpus: Corpus, hosts: list[str], limit: int) -> list[QueuedPage]:
+    found: dict[int, QueuedPage] = {}
+    unwanted = []
+    for host in hosts if iterations.running(corpus) else ():
+        for row in corpus.db.records(
+            """SELECT q.*, key, etag, last_modified FROM queue q JOIN pages p ON p.id = q.page
+            LEFT JOIN fetches f ON f.page = q.page AND was_read
+            WHERE host = ? AND waiting ORDER BY q.id LIMIT ?""",
+            *(host, limit),
+        ):
+            if not is_wanted(corpus, corpus.pages.owner.values[row["page"]]):
+                unwanted.append(row["id"])
+            elif row["page"] not in found:
+                task = Task(
+                    **{n: row[n] for n in ("id", "url", "cookies", "etag", "last_modified")}
+                )
+                found[row["page"]] = QueuedPage(
+                    task=task,
+                    guessed=bool(row["guessed"]),
+                    **{name: row[name] for name in ("key", "depth", "notes")},
+                )
+    if unwanted:
+        # Their part of the entity was split off and set OUT while they waited.
+        with corpus.transaction():
+            corpus.db.run(f"DELETE FROM queue WHERE id {AMONG}", listed(unwanted))
+    return list(found.values())

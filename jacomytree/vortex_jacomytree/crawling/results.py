@@ -1,0 +1,173 @@
+"""Storing fetches: each page with its links, text, new entities and done mark."""
+
+import sqlite3
+import time
+from collections import Counter
+
+from vortex_idl.crawl import OUTCOMES
+from vortex_idl.errors import Refused
+from vortex_idl.jacomytree import Backlog, PageResult
+from vortex_idl.model import UrlTable
+from vortex_jacomytree import intake, texts
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.crawling import iterations
+from vortex_jacomytree.crawling.queue import Walk
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.memory.links import Row, row_from
+
+NOT_MODIFIED = 304
+
+
+def _targets(result: PageResult) -> list[int]:
+    redirect = [] if result.target is None else [result.target]
+    return result.links.targets if result.links else redirect
+
+
+def store(
+    corpus: Corpus, table: UrlTable, results: list[PageResult], shorteners: list[str]
+) -> Backlog:
+    with corpus.transaction():
+        if not (iteration := iterations.unfinished(corpus)):
+            return Backlog()
+        rows = corpus.db.records(
+            f"""SELECT q.id, page, key, cookies FROM queue q JOIN pages p ON p.id = page
+            WHERE q.id {AMONG} AND waiting""",
+            listed(result.fetch.task for result in results),
+        )
+        waiting = {row["id"]: row for row in rows}
+        fresh = [(row, one) for one in results if (row := waiting.pop(one.fetch.task, None))]
+        if len(fresh) == len(results):
+            taken = intake.take_in(corpus, table, iteration.number)
+        else:
+            used = {row for _, one in fresh for row in (*_targets(one), *one.listed)}
+            taken = intake.take_in_part(corpus, table, used, iteration.number)
+        intake.credit(corpus, taken, ((row["page"], _targets(one)) for row, one in fresh))
+        writer = _Writer(Walk(corpus, iteration, shorteners), taken.pages)
+        for row, one in fresh:
+            writer.add(row, one)
+        return writer.finish()
+
+
+class _Writer:
+    def __init__(self, walk: Walk, pages: list[int]) -> None:
+        self._walk = walk
+        self._corpus = walk.corpus
+        self._db = walk.corpus.db
+        self._pages = pages
+        self._now = int(time.time())
+        self._links: list[tuple[int, str, Row]] = []
+        self._outcomes: Counter[str] = Counter()
+        self._entities: set[int] = set()
+
+    def add(self, row: sqlite3.Row, result: PageResult) -> None:
+        page, fetch = row["page"], result.fetch
+        if result.again:
+            self._walk.requeue(page, result.again)
+            return
+        if fetch.outcome not in OUTCOMES:
+            raise Refused(f"{fetch.outcome!r} is not an outcome.")
+        walkers = self._db.rows(
+            "UPDATE queue SET waiting = 0 WHERE page = ? AND waiting RETURNING entity, depth, role",
+            page,
+        )
+        self._entities.update(walker[0] for walker in walkers)
+        self._note_outcome(page, result)
+        if result.target is not None:
+            self._redirect(row, result, self._pages[result.target], walkers)
+        elif fetch.outcome == "ok" and fetch.http_status != NOT_MODIFIED:
+            self._read(row, result)
+        elif fetch.outcome == "redirect_loop":
+            self._break_loop(page, fetch.detail)
+
+    def _note_outcome(self, page: int, result: PageResult) -> None:
+        fetch, number = result.fetch, self._walk.iteration.number
+        query = "SELECT outcome FROM fetches WHERE page = ? AND iteration = ?"
+        self._outcomes.subtract(self._db.column(query, page, number))
+        self._outcomes[fetch.outcome] += 1
+        unchanged = fetch.outcome == "ok" and fetch.http_status == NOT_MODIFIED
+        self._db.run(
+            """INSERT INTO fetches (page, outcome, http_status, detail, fetched_at, iteration)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE
+            SET outcome = ?2, http_status = ?3, detail = ?4, fetched_at = ?5, iteration = ?6""",
+            *(page, fetch.outcome, 200 if unchanged else fetch.http_status, fetch.detail),
+            *(self._now, number),
+        )
+
+    def _read(self, row: sqlite3.Row, result: PageResult) -> None:
+        corpus, page, fetch = self._corpus, row["page"], result.fetch
+        found = listed(self._pages[row] for row in result.listed) if result.listed else None
+        self._db.run(
+            """UPDATE fetches SET was_read = 1, title = ?, language = ?, etag = ?,
+            last_modified = ?, needs_javascript = ?, links_cut = ?, listed = ?, redirect = NULL,
+            is_alias = 0 WHERE page = ?""",
+            *(fetch.title or None, fetch.language or None, fetch.etag, fetch.last_modified),
+            *(fetch.needs_javascript, fetch.links_cut, found, page),
+        )
+        if result.url:
+            self._db.run("UPDATE pages SET url = ?1 WHERE id = ?2 AND url != ?1", result.url, page)
+        corpus.pages.set_fetched(page, True, None)
+        if self._walk.settings.store_text:
+            texts.store(corpus, page, fetch.title, fetch.text, fetch.language)
+        else:
+            texts.drop(corpus, page)
+        links = row_from(result.links, self._pages, self._now) if result.links else {}
+        self._links.append((page, row["key"], links))
+        # What was read under its other names is now out of date.
+        if stale := [
+            name for name in corpus.pages.names(page)[1:] if corpus.pages.row.values[name]
+        ]:
+            addresses = corpus.pages.addresses(stale)
+            self._links += [(name, addresses[name].key, {}) for name in stale]
+
+    def _redirect(
+        self, row: sqlite3.Row, result: PageResult, target: int, walkers: list[tuple[int, int, str]]
+    ) -> None:
+        page, pages = row["page"], self._corpus.pages
+        self._db.run(
+            """UPDATE fetches SET was_read = 0, title = NULL, language = NULL, listed = NULL,
+            needs_javascript = 0, redirect = ?, is_alias = ? WHERE page = ?""",
+            *(target, result.is_alias, page),
+        )
+        pages.set_fetched(page, False, target if result.is_alias else None)
+        texts.drop(self._corpus, page)
+        links: Row = {} if result.is_alias else {target: ("", False, self._now)}
+        self._links.append((page, row["key"], links))
+        for entity, depth, role in walkers:
+            self._walk.follow(entity, target, depth, role, result.hop)
+        # A chain that comes back is fetched again: with its cookies it may now end, or it loops.
+        if result.hop and self._leads_to(pages.renamed(target), page):
+            self._walk.requeue(pages.renamed(target), result.hop)
+
+    def _leads_to(self, page: int, end: int) -> bool:
+        seen = set()
+        while page and page != end and page not in seen:
+            seen.add(page)
+            redirect = self._db.value("SELECT redirect FROM fetches WHERE page = ?", page)
+            page = self._corpus.pages.renamed(redirect or 0)
+        return page == end
+
+    def _break_loop(self, page: int, detail: str) -> None:
+        """Every page of a chain that leads nowhere ends in a loop, and is nobody's alias."""
+        chain, number = [page], self._walk.iteration.number
+        for link in chain:
+            self._db.run("UPDATE fetches SET redirect = NULL, is_alias = 0 WHERE page = ?", link)
+            was_read = self._db.value("SELECT was_read FROM fetches WHERE page = ?", link)
+            self._corpus.pages.set_fetched(link, bool(was_read), None)
+            chain += self._db.column(
+                """UPDATE fetches SET outcome = 'redirect_loop', detail = ?
+                WHERE redirect = ? AND is_alias AND outcome = 'redirect' AND iteration = ?
+                RETURNING page""",
+                *(detail, link, number),
+            )
+        self._outcomes.update(redirect=1 - len(chain), redirect_loop=len(chain) - 1)
+
+    def finish(self) -> Backlog:
+        self._corpus.links.store(self._links, replace=True)
+        # The page as it now stands overrules any edit of its links, and so their undoing too.
+        fetched = listed(page for page, _, _ in self._links)
+        self._db.run(f"DELETE FROM journal WHERE table_name = 'links' AND row {AMONG}", fetched)
+        self._db.executemany(
+            "INSERT INTO outcomes VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET pages = pages + ?3",
+            [(self._walk.iteration.number, *count) for count in self._outcomes.items()],
+        )
+        return self._walk.backlog(self._entities)

@@ -1,0 +1,90 @@
+"""Which entities an iteration takes up."""
+
+import numpy as np
+
+from vortex_idl.core import CrawlRequest
+from vortex_idl.errors import Refused
+from vortex_idl.model import ROOT
+from vortex_idl.settings import FullSettings
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.crawling.visits import is_wanted
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.memory.arrays import Array, mask_of, numbers
+from vortex_jacomytree.memory.network import DISCOVERED, IN, UNDECIDED
+
+
+def _mask(corpus: Corpus, query: str, *parameters: object) -> Array:
+    found = numbers(corpus.db.value(query, *parameters))
+    return mask_of(found, len(corpus.status.values))
+
+
+def unvisited(corpus: Corpus) -> Array:
+    """Entities that no iteration has crawled to the end, nor is crawling."""
+    query = (
+        "SELECT group_concat(entity) FROM visits WHERE kind = 'full' AND verdict IS NOT 'stopped'"
+    )
+    mask: Array = ~_mask(corpus, query)
+    mask[ROOT] = False
+    return mask
+
+
+def revealed(corpus: Corpus, fresh: Array, min_indegree: int) -> Array:
+    """Those of some unvisited entities that are not IN, and are cited enough."""
+    network = corpus.network()
+    mask: Array = fresh & np.isin(network.status, (UNDECIDED, DISCOVERED))
+    return mask & (network.indegree >= min_indegree) if mask.any() else mask
+
+
+def named(corpus: Corpus, ids: list[int]) -> list[int]:
+    corpus.require(*ids)
+    if ROOT in ids:
+        raise Refused("Rest of the world cannot be crawled. Add the sites that you want as seeds.")
+    wanted = [entity for entity in ids if is_wanted(corpus, entity)]
+    if ids and not wanted:
+        raise Refused(f"{corpus.title(ids[0])} is OUT, and so never fetched. Change its status.")
+    return wanted
+
+
+def choose(
+    corpus: Corpus, request: CrawlRequest, limits: FullSettings, number: int, retry: bool
+) -> list[int]:
+    """All but the named entities. With `retry`, also those of which nothing could be read."""
+    fresh = unvisited(corpus)
+    chosen = np.zeros(len(fresh), bool)
+    if request.entities is None:
+        due = fresh | request.recrawl | _with_new_start_pages(corpus)
+        if retry:
+            due |= corpus.network().crawled_pages[: len(due)] == 0
+        chosen = due & (corpus.status.values == IN)
+    if request.revealed:
+        query = "SELECT group_concat(id) FROM entities WHERE found_in = ?"
+        chosen |= revealed(corpus, fresh & ~_mask(corpus, query, number), limits.min_indegree)
+    return np.flatnonzero(chosen).tolist()
+
+
+def _with_new_start_pages(corpus: Corpus) -> Array:
+    pages = corpus.pages
+    query = "SELECT entity, page FROM start_pages WHERE page NOT IN (SELECT page FROM fetches)"
+    waiting = [
+        entity
+        for entity, page in corpus.db.rows(query)
+        if not pages.read.values[pages.canon.values[page]]
+    ]
+    return mask_of(waiting, len(corpus.status.values))
+
+
+def going_further(corpus: Corpus, ids: list[int], limits: FullSettings) -> list[int]:
+    """Those of some entities that are new, or that these limits would take further."""
+    reached = corpus.db.column(
+        f"""SELECT entity FROM (
+            SELECT entity, v.depth, v.max_pages, capped, verdict, max(iteration) AS last
+            FROM visits v WHERE entity {AMONG} AND kind = 'full' GROUP BY entity
+        ) v JOIN entities e ON e.id = entity JOIN iterations ON number = last
+        WHERE verdict IS NOT 'stopped' AND v.depth >= coalesce(e.depth, ?)
+        AND NOT (capped AND v.max_pages < coalesce(e.max_pages, ?))
+        AND json_extract(settings, '$.scope') IN (?, 'web')""",
+        *(listed(ids), limits.depth, limits.max_pages, limits.scope),
+    )
+    return [
+        entity for entity in set(ids).difference(reached) if entity and is_wanted(corpus, entity)
+    ]

@@ -1,0 +1,106 @@
+"""Each entity's part in an iteration: its record, and its end."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+
+from vortex_idl.crawl import Visit, VisitList
+from vortex_idl.model import EntityRef, Verdict
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.memory.network import OUT
+from vortex_jacomytree.paging import check_limit, cursor_at, read_cursor
+
+# The unfinished iteration is always the latest.
+CURRENT = "(SELECT max(number) FROM iterations)"
+UNFINISHED = f"iteration = {CURRENT} AND verdict IS NULL"
+
+
+def is_wanted(corpus: Corpus, entity: int) -> bool:
+    return corpus.exists(entity) and corpus.status.values[entity] != OUT
+
+
+def cited_by(corpus: Corpus, entity: int) -> list[int]:
+    cited: list[int] = corpus.network().edges.leaving(entity).targets.tolist()
+    return cited
+
+
+def outcomes(corpus: Corpus, entity: int) -> dict[str, int]:
+    """Of the walk so far."""
+    return dict(
+        corpus.db.rows(
+            """SELECT outcome, count(*) FROM queue JOIN fetches USING (page)
+            WHERE entity = ? AND waiting = 0 AND role IN ('start', 'page') GROUP BY outcome""",
+            entity,
+        )
+    )
+
+
+def finish(corpus: Corpus, verdicts: dict[int, Verdict]) -> None:
+    for entity, verdict in verdicts.items():
+        this = f"entity = ? AND {UNFINISHED}"
+        gained = lost = None
+        if before := corpus.db.value(f"SELECT cited_before FROM visits WHERE {this}", entity):
+            old, new = set(json.loads(before)), set(cited_by(corpus, entity))
+            gained, lost = listed(sorted(new - old)), listed(sorted(old - new))
+        corpus.db.run(
+            f"""UPDATE visits SET verdict = ?, message = ?, moved_to = ?, outcomes = ?, gained = ?,
+            lost = ?, cited_before = NULL WHERE {this}""",
+            *(verdict.code, verdict.message, verdict.moved_to),
+            *(json.dumps(outcomes(corpus, entity)), gained, lost, entity),
+        )
+    corpus.db.run(f"DELETE FROM queue WHERE entity {AMONG}", listed(verdicts))
+
+
+def stop(corpus: Corpus, entities: Iterable[int], reason: str) -> None:
+    query = f"SELECT entity FROM visits WHERE entity {AMONG} AND {UNFINISHED}"
+    verdict = Verdict(code="stopped", message=f"Stopped, as {reason}. Crawl it again to go on.")
+    finish(corpus, dict.fromkeys(corpus.db.column(query, listed(entities)), verdict))
+
+
+def stop_unwanted(corpus: Corpus, entities: Iterable[int]) -> None:
+    unwanted = [entity for entity in entities if not is_wanted(corpus, entity)]
+    stop(corpus, unwanted, "it was set OUT, merged or deleted")
+
+
+def describe(corpus: Corpus, rows: list[sqlite3.Row]) -> list[Visit]:
+    changes = [[json.loads(row[name] or "[]") for name in ("gained", "lost")] for row in rows]
+    others = {entity for pair in changes for ids in pair for entity in ids}
+    refs = corpus.refs(others | {row["entity"] for row in rows})
+    found = []
+    for row, (gained, lost) in zip(rows, changes, strict=True):
+        entity = row["entity"]
+        visit = Visit(
+            entity=refs.get(entity) or EntityRef(id=entity, name="(deleted)", status="OUT"),
+            capped=bool(row["capped"]),
+            gained=[refs[other] for other in gained if other in refs],
+            lost=[refs[other] for other in lost if other in refs],
+            **{
+                n: row[n] for n in ("iteration", "depth", "max_pages", "level", "admitted", "traps")
+            },
+        )
+        if row["verdict"]:
+            code, message = row["verdict"], row["message"]
+            visit.verdict = Verdict(code=code, message=message, moved_to=row["moved_to"])
+            visit.outcomes = json.loads(row["outcomes"])
+        else:
+            query = "SELECT count(*) FROM queue WHERE entity = ? AND waiting = 1"
+            visit.queued, visit.outcomes = corpus.db.value(query, entity), outcomes(corpus, entity)
+        found.append(visit)
+    return found
+
+
+def list_visits(corpus: Corpus, iteration: int, limit: int, cursor: str) -> VisitList:
+    check_limit(limit)
+    (after,) = read_cursor(cursor, int) if cursor else (0,)
+    rows = corpus.db.records(
+        """SELECT * FROM visits WHERE +iteration = ? AND entity > ?
+        AND entity IN (SELECT id FROM entities) ORDER BY entity LIMIT ?""",
+        *(iteration, after, limit + 1),
+    )
+    visits = describe(corpus, rows[:limit])
+    for visit in visits:
+        visit.level = max(visit.level, 0)
+    return VisitList(
+        visits=visits, cursor=cursor_at(visits[-1].entity.id) if rows[limit:] else None
+    )

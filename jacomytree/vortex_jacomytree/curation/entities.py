@@ -1,0 +1,271 @@
+"""Creating, editing, merging and deleting entities."""
+
+import time
+
+from vortex_idl import keys, settings
+from vortex_idl.errors import Refused
+from vortex_idl.model import ROOT, STATUSES, Address, Change, EntityEdit, Intent, Prefix, Settings
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.curation import tags
+from vortex_jacomytree.curation.steps import counted, step
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.memory.network import NO_ENTITY
+from vortex_jacomytree.memory.prefixes import address
+from vortex_jacomytree.queries import start_pages
+
+MAX_NAME = 2000
+
+
+def create(corpus: Corpus, prefixes: list[Prefix], name: str, intent: Intent) -> Change:
+    return edit(corpus, [EntityEdit(name=name or None, add_prefixes=prefixes)], intent)
+
+
+def edit(corpus: Corpus, edits: list[EntityEdit], intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        implied = _implied_start_pages(corpus, edits)
+        for one in edits:
+            ids = [new_entity(corpus, one)] if one.ids is None else list(dict.fromkeys(one.ids))
+            _require_editable(corpus, ids)
+            if len(ids) > 1 and (one.add_prefixes or one.remove_prefixes):
+                raise Refused("A prefix has one owner. Edit the prefixes of one entity at a time.")
+            if len(edits) == 1:
+                change.summary = _summary(corpus, ids, one)
+            for entity in ids:
+                _edit_prefixes(corpus, entity, one)
+                _edit_start_pages(corpus, entity, one, implied.get(entity, []))
+            set_fields(corpus, ids, one)
+            change.entities += ids
+        change.summary = change.summary or f"Edit {_named(corpus, list({*change.entities}))}"
+    return change
+
+
+def merge(corpus: Corpus, ids: list[int], into: int, intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        _require_editable(corpus, [*ids, into])
+        others = [entity for entity in dict.fromkeys(ids) if entity != into]
+        if not others:
+            raise Refused(
+                f"{corpus.title(into)} cannot be merged into itself. Name another entity."
+            )
+        change.summary = f"Merge {_named(corpus, others)} into {corpus.title(into)}"
+        change.entities = [into]
+        _absorb(corpus, others, into)
+    return change
+
+
+def delete(corpus: Corpus, ids: list[int], intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        change.entities = list(dict.fromkeys(ids))
+        _require_editable(corpus, change.entities)
+        change.summary = f"Delete {_named(corpus, change.entities)}"
+        remove(corpus, change.entities, bury=True)
+    return change
+
+
+def new_entity(corpus: Corpus, one: EntityEdit) -> int:
+    """An entity that has yet to be given its prefixes."""
+    if not one.add_prefixes:
+        raise Refused("A new entity needs at least one prefix.")
+    first, now = _checked(one.add_prefixes[0]), int(time.time())
+    entity: int = corpus.db.value(
+        """INSERT INTO entities (name, status, home_page, created_at, modified_at)
+        VALUES (?, 'IN', ?, ?, ?) RETURNING id""",
+        *(keys.label(first.key), address(first), now, now),
+    )
+    corpus.status.grow(entity + 1)
+    corpus.status.set([entity], STATUSES.index("IN"))
+    return entity
+
+
+def remove(corpus: Corpus, ids: list[int], bury: bool) -> None:
+    for entity in ids:
+        for prefix in corpus.prefixes.of(entity):
+            corpus.prefixes.release(prefix, bury)
+    for table, column in (
+        ("tags", "entity"),
+        ("start_pages", "entity"),
+        ("removed_links", "source"),
+        ("removed_links", "target"),
+        ("entities", "id"),
+    ):
+        corpus.db.run(f"DELETE FROM {table} WHERE {column} {AMONG}", listed(ids))
+    corpus.status.set(ids, NO_ENTITY)
+
+
+def set_fields(corpus: Corpus, ids: list[int], one: EntityEdit) -> None:
+    """Apply all of an edit but its prefixes and start pages."""
+    fields: dict[str, object] = dict.fromkeys(("depth", "max_pages") if one.reset_limits else ())
+    if one.depth is not None or one.max_pages is not None:
+        limits = Settings(depth=one.depth, max_pages=one.max_pages)
+        settings.check(limits)
+        fields |= settings.given(limits)
+    if one.name is not None:
+        if not 0 < len(name := one.name.strip()) <= MAX_NAME:
+            raise Refused(f"A name needs between 1 and {MAX_NAME:,} characters.")
+        fields["name"] = name
+    if one.status is not None:
+        if one.status not in STATUSES:
+            raise Refused(f"{one.status!r} is not a status. Use one of {', '.join(STATUSES)}.")
+        fields["status"] = one.status
+        corpus.status.set(ids, STATUSES.index(one.status))
+    if one.home_page is not None:
+        if one.home_page and not one.home_page.lower().startswith(("http://", "https://")):
+            raise Refused(f"A home page starts with http:// or https://: {one.home_page!r}.")
+        fields["home_page"] = one.home_page
+    if fields:
+        columns = ", ".join(f"{name} = ?" for name in fields)
+        corpus.db.run(
+            f"UPDATE entities SET {columns} WHERE id {AMONG}", *fields.values(), listed(ids)
+        )
+    if one.set_tags or one.add_tags or one.remove_tags:
+        tags.edit(corpus, ids, one)
+
+
+def take_prefix(corpus: Corpus, entity: int, prefix: Prefix) -> None:
+    corpus.prefixes.unbury(_checked(prefix))
+    corpus.prefixes.assign(prefix, entity)
+
+
+def add_start_page(corpus: Corpus, entity: int, page: int, url: str, guessed: bool) -> bool:
+    """False if it was one already, under this name or another."""
+    names = corpus.pages.names(int(corpus.pages.canon.values[page]))
+    for name in names:
+        if corpus.db.value("SELECT 1 FROM start_pages WHERE entity = ? AND page = ?", entity, name):
+            return False
+    query = "INSERT INTO start_pages (entity, page, url, guessed) VALUES (?, ?, ?, ?)"
+    corpus.db.run(query, entity, page, url, guessed)
+    return True
+
+
+def _checked(prefix: Prefix) -> Prefix:
+    if not keys.is_key(prefix.key):
+        raise Refused(f"{prefix.key[:200]!r} is not a key. Read the prefix from a URL.")
+    return prefix
+
+
+def _require_editable(corpus: Corpus, ids: list[int]) -> None:
+    corpus.require(*ids)
+    if ROOT in ids:
+        raise Refused(
+            "Rest of the world cannot be edited, merged or deleted. "
+            "Create an entity on the pages that you want out of it."
+        )
+
+
+def _edit_prefixes(corpus: Corpus, entity: int, one: EntityEdit) -> None:
+    prefixes = corpus.prefixes
+    for prefix in one.add_prefixes:
+        holder = prefixes.holder(prefix)
+        if holder is None:
+            take_prefix(corpus, entity, prefix)
+        elif holder == entity:
+            continue
+        elif not one.move:
+            raise Refused(
+                f"{keys.label(prefix.key)} belongs to {corpus.title(holder)}. "
+                "Move the prefix (--move), or merge the two entities."
+            )
+        elif len(prefixes.of(holder)) == 1:
+            _absorb(corpus, [holder], entity)
+        else:
+            _leave(corpus, holder, prefix)
+            prefixes.assign(prefix, entity)
+    for prefix in one.remove_prefixes:
+        if prefixes.holder(prefix) != entity:
+            raise Refused(
+                f"{keys.label(_checked(prefix).key)} is not a prefix of {corpus.title(entity)}. "
+                "Show the entity to see its prefixes."
+            )
+        if len(prefixes.of(entity)) == 1:
+            raise Refused(
+                f"{keys.label(prefix.key)} is the last prefix of {corpus.title(entity)}. "
+                "Add another first, or delete the entity."
+            )
+        _leave(corpus, entity, prefix)
+        prefixes.release(prefix)
+
+
+def _leave(corpus: Corpus, entity: int, prefix: Prefix) -> None:
+    """A home page that is the departing prefix gives way to the first that stays."""
+    leaving = corpus.prefixes.stored(prefix.key, prefix.page)
+    staying = next(other for other in corpus.prefixes.of(entity) if other != leaving)
+    query = "UPDATE entities SET home_page = ? WHERE id = ? AND home_page = ?"
+    corpus.db.run(query, staying.url, entity, leaving.url)
+
+
+def _implied_start_pages(corpus: Corpus, edits: list[EntityEdit]) -> dict[int, list[Address]]:
+    ids = {
+        entity
+        for one in edits
+        if one.add_start_pages or one.remove_start_pages
+        for entity in one.ids or ()
+        if corpus.exists(entity)
+    }
+    ids -= start_pages.chosen(corpus.db, ids).keys()
+    return start_pages.implied(corpus.db, ids, start_pages.most_cited(corpus, ids))
+
+
+def _edit_start_pages(corpus: Corpus, entity: int, one: EntityEdit, implied: list[Address]) -> None:
+    added, pages = one.add_start_pages, corpus.pages
+    if implied and not one.remove_start_pages:
+        # An export that comes back holds the implied ones, which is no choice of the user's.
+        if {start_pages.loosely(a.url) for a in added} == {
+            start_pages.loosely(a.url) for a in implied
+        }:
+            return
+    elif not added and any(page.key in one.remove_start_pages for page in implied):
+        added = [page for page in implied if page.key]
+    for page in added:
+        [id] = pages.intern([_checked(Prefix(key=page.key)).key], [page.url])
+        add_start_page(corpus, entity, id, page.url, page.guessed)
+    for id in pages.find(one.remove_start_pages) if one.remove_start_pages else ():
+        names = listed(pages.names(int(pages.canon.values[id])))
+        corpus.db.run(f"DELETE FROM start_pages WHERE entity = ? AND page {AMONG}", entity, names)
+
+
+def _absorb(corpus: Corpus, others: list[int], into: int) -> None:
+    _carry_removed_links(corpus, others, into)
+    for entity in others:
+        for prefix in corpus.prefixes.of(entity):
+            corpus.prefixes.assign(prefix, into)
+        corpus.db.run("UPDATE OR IGNORE start_pages SET entity = ? WHERE entity = ?", into, entity)
+        tags.absorb(corpus, entity, into)
+    remove(corpus, others, bury=False)
+
+
+def _carry_removed_links(corpus: Corpus, others: list[int], into: int) -> None:
+    """A removed link stays out, unless that would now hide a link that the user had kept."""
+    merged = {*others, into}
+    for source, target in corpus.db.rows("SELECT source, target FROM removed_links"):
+        if (source in merged) != (target in merged) and into not in (source, target):
+            edges = corpus.network().edges
+            source, target = (into, target) if source in merged else (source, into)
+            if target not in edges.leaving(source).targets:
+                query = "INSERT OR IGNORE INTO removed_links (source, target) VALUES (?, ?)"
+                corpus.db.run(query, source, target)
+
+
+def _named(corpus: Corpus, ids: list[int]) -> str:
+    alone = len(ids) == 1 and corpus.exists(ids[0])
+    return corpus.title(ids[0]) if alone else counted(len(ids), "entity", "entities")
+
+
+def _summary(corpus: Corpus, ids: list[int], one: EntityEdit) -> str:
+    if one.ids is None:
+        return f'Create "{one.name or keys.label(one.add_prefixes[0].key)}" ({ids[0]})'
+
+    def labels(prefixes: list[Prefix]) -> str:
+        return ", ".join(keys.label(_checked(prefix).key) for prefix in prefixes)
+
+    categories = ", ".join({**one.set_tags, **one.add_tags, **one.remove_tags})
+    parts = {
+        f'rename to "{one.name}"': one.name is not None,
+        f"set {one.status}": one.status is not None,
+        f"add {labels(one.add_prefixes)}": one.add_prefixes,
+        f"remove {labels(one.remove_prefixes)}": one.remove_prefixes,
+        "set the home page": one.home_page is not None,
+        "edit start pages": one.add_start_pages or one.remove_start_pages,
+        f"edit {categories}": categories,
+        "set crawl limits": one.reset_limits or (one.depth, one.max_pages) != (None, None),
+    }
+    return f"{_named(corpus, ids)}: {'; '.join(text for text, done in parts.items() if done)}"

@@ -1,0 +1,105 @@
+"""Links that users add, import or remove, between pages and between entities."""
+
+import json
+import time
+
+from vortex_idl import keys
+from vortex_idl.errors import Refused
+from vortex_idl.model import Change, Intent, Outlinks, UrlTable
+from vortex_jacomytree import intake
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.curation.steps import counted, step
+from vortex_jacomytree.journal import Entry
+from vortex_jacomytree.memory.links import Row, read_row, row_from
+
+
+def _take_in(corpus: Corpus, table: UrlTable, links: list[Outlinks]) -> list[tuple[int, str, Row]]:
+    taken, now = intake.take_in(corpus, table), int(time.time())
+    pages = taken.pages
+    intake.credit(corpus, taken, ((pages[one.source], one.targets) for one in links))
+    return [(pages[one.source], table.keys[one.source], row_from(one, pages, now)) for one in links]
+
+
+def store(corpus: Corpus, table: UrlTable, links: list[Outlinks]) -> int:
+    with corpus.transaction():
+        rows = _take_in(corpus, table, links)
+        _keep_through_undo(corpus, rows)
+        return corpus.links.store(rows, replace=False)
+
+
+def _keep_through_undo(corpus: Corpus, rows: list[tuple[int, str, Row]]) -> None:
+    """A link that was added by hand, and is now imported, no longer depends on that step."""
+    edits: dict[int, list[int]] = {}
+    for id, page in corpus.db.rows("SELECT id, row FROM journal WHERE table_name = 'links'"):
+        edits.setdefault(page, []).append(id)
+    for page, _, row in rows if edits else ():
+        for id in edits.get(page, ()):
+            before = json.loads(corpus.db.value("SELECT before FROM journal WHERE id = ?", id))
+            before["added"] = [target for target in before["added"] if target not in row]
+            corpus.db.run("UPDATE journal SET before = ? WHERE id = ?", json.dumps(before), id)
+
+
+def add(corpus: Corpus, table: UrlTable, links: list[Outlinks], intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        total = 0
+        for page, key, row in _take_in(corpus, table, links):
+            if added := row.keys() - read_row(corpus.db, page).keys() - {page}:
+                corpus.journal.note("links", page, {"added": list(added), "removed": []})
+                total += corpus.links.store([(page, key, row)], replace=False)
+        change.summary = f"Add {counted(total, 'link')}"
+    return change
+
+
+def remove(corpus: Corpus, source: str, targets: list[str], intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        canon = corpus.pages.canon.values
+        page, *ends = (int(canon[id]) for id in corpus.pages.find([source, *targets]))
+        found: set[int] = set()
+        for name in corpus.pages.names(page):
+            row = read_row(corpus.db, name)
+            if removed := [(id, *row.pop(id)) for id in list(row) if canon[id] in ends]:
+                corpus.journal.note("links", name, {"added": [], "removed": removed})
+                corpus.links.put({name: row})
+                found.update(int(canon[link[0]]) for link in removed)
+        for key, end in zip(targets, ends, strict=True):
+            if end not in found:
+                raise Refused(
+                    f"{keys.label(source)} does not link to {keys.label(key)}. List its links."
+                )
+        change.summary = f"Remove {counted(len(found), 'link')} from {keys.label(source)}"
+    return change
+
+
+def revert(corpus: Corpus, entry: Entry) -> None:
+    assert entry.before
+    row = read_row(corpus.db, entry.row)
+    for target in entry.before["added"]:
+        row.pop(target, None)
+    for target, anchor, nofollow, date in entry.before["removed"]:
+        row[target] = anchor, nofollow, date
+    corpus.links.put({entry.row: row})
+
+
+def remove_entity_link(corpus: Corpus, source: int, target: int, intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        corpus.require(source, target)
+        ends = f"{corpus.title(source)} to {corpus.title(target)}"
+        if (source << 32 | target) not in corpus.removed:
+            if target not in corpus.network().edges.leaving(source).targets:
+                raise Refused(f"There is no link from {ends}. List the entity's links.")
+            corpus.db.run(
+                "INSERT INTO removed_links (source, target) VALUES (?, ?)", source, target
+            )
+        change.summary, change.entities = f"Remove the link from {ends}", [source, target]
+    return change
+
+
+def restore_entity_link(corpus: Corpus, source: int, target: int, intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        corpus.require(source, target)
+        ends = f"{corpus.title(source)} to {corpus.title(target)}"
+        query = "DELETE FROM removed_links WHERE source = ? AND target = ?"
+        if not corpus.db.run(query, source, target).rowcount:
+            raise Refused(f"No link from {ends} was removed. List the removed links.")
+        change.summary, change.entities = f"Restore the link from {ends}", [source, target]
+    return change

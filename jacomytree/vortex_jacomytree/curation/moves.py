@@ -1,0 +1,98 @@
+"""The pages that the open transaction has passed from one entity to another."""
+
+import json
+
+import numpy as np
+
+from vortex_idl.model import ROOT, Change, EntityRef, Move
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.memory.arrays import Array, distinct, ids_of, mask_of, pack, unpack
+from vortex_jacomytree.memory.columns import Column, earliest
+from vortex_jacomytree.memory.pages import ABSENT
+
+MAX_MOVES = 100
+
+
+def _before(corpus: Corpus, column: Column, ids: Array) -> Array:
+    """A column's values as the transaction found them, at sorted ids that cover its changes."""
+    changed, old = earliest(corpus.rollback.log(column))
+    values: Array = column.values[ids]
+    values[np.searchsorted(ids, changed)] = old
+    return values
+
+
+def _moved(corpus: Corpus) -> tuple[Array, Array, Array, int]:
+    """The pages, their old and new entities, and how many pages gained or lost an alias's role."""
+    owner, canon = corpus.pages.owner, corpus.pages.canon
+    ids = distinct(np.concatenate([earliest(corpus.rollback.log(c))[0] for c in (owner, canon)]))
+    old, was_own = _before(corpus, owner, ids), _before(corpus, canon, ids) == ids
+    new = owner.values[canon.values[ids]]
+    existed = (old != ABSENT) & (new != ABSENT)
+    aliased = int((existed & (was_own != (canon.values[ids] == ids))).sum())
+    keep = existed & was_own & (old != new)
+    return ids[keep], old[keep], new[keep], aliased
+
+
+def carry_start_pages(corpus: Corpus) -> None:
+    """A start page goes with the part of the entity that it lies in."""
+    ids, old, new, _ = _moved(corpus)
+    if not len(ids):
+        return
+    sources, moved = listed(distinct(old)), mask_of(ids, len(corpus.pages))
+    query = f"SELECT id, entity, page FROM start_pages WHERE entity {AMONG}"
+    for row, entity, page in corpus.db.rows(query, sources):
+        place = np.searchsorted(ids, page)
+        if moved[page] and old[place] == entity:
+            heir = int(new[place])
+            carried = "UPDATE OR IGNORE start_pages SET entity = ? WHERE id = ?"
+            if heir == ROOT or not corpus.db.run(carried, heir, row).rowcount:
+                corpus.db.run("DELETE FROM start_pages WHERE id = ?", row)
+
+
+def report(corpus: Corpus, step: int, change: Change) -> None:
+    """Fill in what a step has created, deleted and moved."""
+    gone: dict[int, EntityRef] = {}
+    made = set()
+    query = "SELECT row, before FROM journal WHERE step = ? AND table_name = 'entities' ORDER BY id"
+    for entity, before in corpus.db.execute(query, (step,)):
+        if before is None:
+            made.add(entity)
+        elif not corpus.exists(entity):
+            record = json.loads(before)
+            gone.setdefault(
+                entity, EntityRef(id=entity, name=record["name"], status=record["status"])
+            )
+    change.created, change.deleted = len(made - gone.keys()), len(gone.keys() - made)
+    ids, old, new, change.aliased = _moved(corpus)
+    if not len(ids):
+        return
+    pairs, which, pages = np.unique(pack(old, new), return_inverse=True, return_counts=True)
+    links, change.links = _links(corpus, ids, which, len(pairs))
+    change.pages = len(ids)
+    largest = np.argsort(-pages, kind="stable")[:MAX_MOVES]
+    sources, targets = (ends.tolist() for ends in unpack(pairs[largest]))
+    refs = gone | corpus.refs({*sources, *targets})
+    change.moves = [
+        Move(source=refs[source], target=refs[target], pages=int(pages[i]), links=int(links[i]))
+        for i, source, target in zip(largest, sources, targets, strict=True)
+    ]
+
+
+def _links(corpus: Corpus, ids: Array, which: Array, size: int) -> tuple[Array, int]:
+    """The links that start or end on the pages of each move, and on those of any."""
+    weights, canon = corpus.weights, corpus.pages.canon.values
+    weights.settle()
+    arriving = weights.indegree[ids]
+    if (aliases := canon[ids] != ids).any():
+        arriving[aliases] = corpus.pool.mentions()[ids[aliases]]
+    links, total = np.bincount(which, arriving, size).astype(np.int64), int(arriving.sum())
+    move = np.full(len(canon), -1, np.int32)
+    move[canon[ids]] = which
+    linking = corpus.pool.rows_for(mask_of(ids[~aliases], len(canon)))
+    extra = corpus.pool.rows_of(ids_of(ids[aliases]))
+    for sources, targets in weights.view().edges(distinct(np.concatenate([linking, extra]))):
+        own, other = move[sources], move[targets]
+        links += np.bincount(own[own != other], minlength=size)
+        total += int((other < 0).sum())
+    return links, total

@@ -1,0 +1,167 @@
+"""The rules stored in a corpus, and the pages that Core reads again when they change."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+
+from vortex_idl import keys
+from vortex_idl.jacomytree import Rereading, RuleSet, StoredUrls
+from vortex_idl.model import Change, Intent, Prefix, Rule, UrlTable
+from vortex_jacomytree import intake, texts
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.curation.steps import step
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.journal import Record
+from vortex_jacomytree.memory.links import read_row
+from vortex_jacomytree.paging import cursor_at, read_cursor
+
+URLS_AT_ONCE = 50_000
+
+
+def records(corpus: Corpus) -> dict[int, Record]:
+    return {row["id"]: dict(row) for row in corpus.db.records("SELECT * FROM rules ORDER BY id")}
+
+
+def rule_from(record: Record) -> Rule:
+    return Rule(
+        key=record["key"],
+        kind=record["kind"],
+        arguments=json.loads(record["arguments"]),
+        prefix=record["prefix"],
+        slot=record["slot"],
+        disabled=bool(record["disabled"]),
+    )
+
+
+def get(corpus: Corpus) -> RuleSet:
+    rules = [rule_from(record) for record in records(corpus).values()]
+    return RuleSet(rules=rules, version=hashlib.sha256(repr(rules).encode()).hexdigest())
+
+
+def list_prefixes(corpus: Corpus, under: str) -> list[Prefix]:
+    return corpus.prefixes.under(under)
+
+
+def _tops(under: Iterable[str]) -> list[str]:
+    tops: list[str] = []
+    for key in sorted(under):
+        if not (tops and key.startswith(tops[-1])):
+            tops.append(key)
+    return tops
+
+
+def list_urls(corpus: Corpus, rereading: Rereading, cursor: str) -> StoredUrls:
+    """The key ranges in turn, and then the renamed pages, which may come twice."""
+    under, recent = _tops(rereading.under), _tops(rereading.recent_under)
+    ranges = [(key, 0) for key in under] + [(key, rereading.since) for key in recent]
+    part, after = read_cursor(cursor, int, str) if cursor else (0, "")
+    rows: list[tuple[int, str, str]] = []
+    while part < len(ranges) + bool(under) and (room := URLS_AT_ONCE - len(rows)):
+        if part < len(ranges):
+            low, high = keys.subtree(ranges[part][0])
+            found = corpus.db.rows(
+                """SELECT id, key, url FROM pages WHERE key >= ? AND key < ? AND +id >= ?
+                ORDER BY key LIMIT ?""",
+                *(max(low, after), high, ranges[part][1], room),
+            )
+            after = found[-1][1] + " " if len(found) == room else ""
+        else:
+            found = corpus.db.rows(
+                """SELECT id, key, url FROM renames JOIN pages ON id = page WHERE page > ?
+                ORDER BY page LIMIT ?""",
+                *(int(after or 0), room),
+            )
+            after = str(found[-1][0]) if len(found) == room else ""
+        rows += found
+        part += not after
+    rows = list(dict.fromkeys(rows))
+    return StoredUrls(
+        keys=[row[1] for row in rows],
+        urls=[row[2] for row in rows],
+        derived=[index for index, row in enumerate(rows) if row[0] in corpus.pages.derived],
+        cursor=cursor_at(part, after) if part < len(ranges) + bool(under) else None,
+    )
+
+
+def update(
+    corpus: Corpus,
+    rules: list[Rule],
+    reread: list[UrlTable],
+    rekeyed: dict[str, str],
+    intent: Intent,
+) -> Change:
+    with step(corpus, intent) as change:
+        change.summary = "Change the rules"
+        _write(corpus, rules)
+        if corpus.db.value("SELECT 1 FROM journal WHERE step = ?", corpus.journal.step):
+            _rekey(corpus, rekeyed)
+            for table in reread:
+                intake.apply_proposals(corpus, table)
+            read_again(corpus, reread)
+    return change
+
+
+def _write(corpus: Corpus, rules: list[Rule]) -> None:
+    slots = {(rule.key, rule.slot) for rule in rules}
+    for id, record in records(corpus).items():
+        if (record["key"], record["slot"]) not in slots:
+            corpus.db.run("DELETE FROM rules WHERE id = ?", id)
+    corpus.db.executemany(
+        """INSERT INTO rules (key, slot, kind, arguments, prefix, disabled)
+        VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+        ON CONFLICT DO UPDATE SET kind = ?3, arguments = ?4, prefix = ?5, disabled = ?6""",
+        [(r.key, r.slot, r.kind, json.dumps(r.arguments), r.prefix, r.disabled) for r in rules],
+    )
+
+
+def _rekey(corpus: Corpus, rekeyed: dict[str, str]) -> None:
+    for old, new in rekeyed.items():
+        for page in (False, True):
+            prefix = Prefix(key=old, page=page)
+            entity = corpus.prefixes.holder(prefix)
+            if entity and corpus.prefixes.holder(prefix := replace(prefix, key=new)) is None:
+                corpus.prefixes.unbury(prefix)
+                corpus.prefixes.assign(prefix, entity)
+
+
+def read_again(corpus: Corpus, reread: list[UrlTable]) -> list[list[int]]:
+    """Give stored pages the renames that the tables say, and no others. Returns the pages."""
+    pages, before, found = corpus.pages, dict(corpus.pages.renames), []
+    for table in reread:
+        found.append(ids := intake.store_pages(corpus, table))
+        own = (page for row, page in enumerate(ids) if row not in table.aliases)
+        pages.set_renames({page: None for page in own if page in pages.renames})
+    former: dict[int, list[int]] = {}
+    for page, target in before.items():
+        former.setdefault(target, []).append(page)
+    orphans = pages.derived.keys() - set(pages.renames.values())
+    pages.drop([page for page in orphans if _is_vacated(corpus, page, former.get(page, []))])
+    return found
+
+
+def _is_vacated(corpus: Corpus, page: int, former: list[int]) -> bool:
+    """Hand what was fetched for an exception's target to the page whose address was used."""
+    db = corpus.db
+    if db.value("SELECT 1 FROM start_pages WHERE page = ?", page):
+        return False
+    fetched = db.rows("SELECT was_read, is_alias, redirect FROM fetches WHERE page = ?", page)
+    if not fetched:
+        return not corpus.pages.row.values[page]
+    heir = db.value(
+        f"""SELECT id FROM pages WHERE id {AMONG} AND url = (SELECT url FROM pages WHERE id = ?)
+        AND id NOT IN (SELECT page FROM fetches)""",
+        *(listed(former), page),
+    )
+    if not heir:
+        return False
+    was_read, is_alias, redirect = fetched[0]
+    db.run("UPDATE fetches SET page = ? WHERE page = ?", heir, page)
+    texts.move(corpus, page, heir)
+    row = read_row(db, heir) | read_row(db, page)
+    row.pop(heir, None)
+    corpus.links.put({page: {}, heir: row})
+    corpus.pages.set_fetched(page, False, None)
+    corpus.pages.set_fetched(heir, bool(was_read), redirect if is_alias else None)
+    db.run("UPDATE entities SET found_on = ? WHERE found_on = ?", heir, page)
+    return True

@@ -1,0 +1,55 @@
+"""Seeds: start pages, with the entities that the rules or the user give them."""
+
+from dataclasses import replace
+
+from vortex_idl.jacomytree import Planted, Planting
+from vortex_idl.model import ROOT, Intent, Ownership, UrlTable
+from vortex_jacomytree import intake
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.curation import entities
+from vortex_jacomytree.curation.steps import counted, step
+
+
+def plant(corpus: Corpus, table: UrlTable, plantings: list[Planting], intent: Intent) -> Planted:
+    with step(corpus, intent) as change:
+        rows = [table.aliases.get(planting.row, planting.row) for planting in plantings]
+        for planting, row in zip(plantings, rows, strict=True):
+            _make_way(corpus, table, planting, row)
+        pages = intake.take_in(corpus, table).pages
+        owners, known = [], []
+        for planting, row in zip(plantings, rows, strict=True):
+            boundary = planting.edit.add_prefixes
+            entity = corpus.prefixes.holder(boundary[0]) if boundary else None
+            owners.append(entity or corpus.prefixes.owner(table.keys[row]))
+            known.append(
+                owners[-1] != ROOT and not _start(corpus, owners[-1], planting, table, pages)
+            )
+        refs = corpus.refs(set(owners) - {ROOT})
+        change.entities = [entity for entity in dict.fromkeys(owners) if entity != ROOT]
+        new = [p for p, e, old in zip(plantings, owners, known, strict=True) if e and not old]
+        what = table.urls[new[0].row] if len(new) == 1 else counted(len(new), "seed")
+        change.summary = f"Add {what}" if new else f"Edit {counted(len(plantings), 'seed')}"
+    found = [Ownership(entity=refs.get(entity)) for entity in owners]
+    return Planted(owners=found, known=known, change=change)
+
+
+def _make_way(corpus: Corpus, table: UrlTable, planting: Planting, row: int) -> None:
+    prefixes = corpus.prefixes
+    if boundary := planting.edit.add_prefixes:
+        table.proposed[row] = -1
+        if prefixes.holder(boundary[0]) is None:
+            entities.take_prefix(corpus, entities.new_entity(corpus, planting.edit), boundary[0])
+    elif table.proposed[row] >= 0 and prefixes.owner(table.keys[row]) == ROOT:
+        # To add a seed where one deleted an entity is to ask for it back.
+        prefixes.unbury(table.proposals[table.proposed[row]].prefix)
+
+
+def _start(
+    corpus: Corpus, entity: int, planting: Planting, table: UrlTable, pages: list[int]
+) -> bool:
+    row, edit = planting.row, planting.edit
+    new = entities.add_start_page(corpus, entity, pages[row], table.urls[row], planting.guessed)
+    entities.set_fields(
+        corpus, [entity], replace(edit, status=edit.status or ("IN" if new else None))
+    )
+    return new

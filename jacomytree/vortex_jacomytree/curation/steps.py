@@ -1,0 +1,101 @@
+"""A curation step: one transaction, journalled for undo, with a report of what it moved."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from vortex_idl.model import ROOT, Change, Intent, Step, StepList
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.crawling import visits
+from vortex_jacomytree.curation import moves
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.paging import check_limit, cursor_at, read_cursor
+
+MAX_SUMMARY = 300
+
+# Each table of the journal, with its columns that name an entity.
+_ABOUT = (
+    ("entities", "id"),
+    ("prefixes", "entity"),
+    ("start_pages", "entity"),
+    ("tags", "entity"),
+    ("removed_links", "source"),
+    ("removed_links", "target"),
+)
+
+
+class _Discarded(Exception):
+    """Rolls back a preview, or a step that changed nothing."""
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+@contextmanager
+def step(corpus: Corpus, intent: Intent) -> Iterator[Change]:
+    """The body makes its changes, and sets the summary and the entities of the Change."""
+    db, change, now = corpus.db, Change(summary=""), int(time.time())
+    with suppress(_Discarded), corpus.transaction():
+        number = db.value(
+            """INSERT INTO steps (time, author, summary, first_page, end_page, first_entity)
+            VALUES (?, ?, '', ?, 0, ?) RETURNING id""",
+            *(now, intent.author, corpus.pages.next_id, corpus.next_entity()),
+        )
+        corpus.journal.step = number
+        try:
+            yield change
+            corpus.pages.regroup()
+            moves.carry_start_pages(corpus)
+            touched = touched_entities(corpus, number)
+            query = f"UPDATE entities SET modified_at = ? WHERE id != {ROOT} AND id {AMONG}"
+            db.run(query, now, listed(touched))
+        finally:
+            corpus.journal.step = 0
+        change.summary = " ".join((intent.summary or change.summary).split())[:MAX_SUMMARY]
+        change.changed = bool(db.value("SELECT 1 FROM journal WHERE step = ?", number))
+        if not change.changed:
+            raise _Discarded
+        corpus.reload_decisions()
+        moves.report(corpus, number, change)
+        if intent.preview:
+            raise _Discarded
+        visits.stop_unwanted(corpus, touched)
+        db.run(
+            "INSERT INTO step_entities SELECT value, ? FROM json_each(?)", number, listed(touched)
+        )
+        query = "UPDATE steps SET summary = ?, end_page = ? WHERE id = ?"
+        db.run(query, change.summary, corpus.pages.next_id, number)
+        change.step = number
+
+
+def touched_entities(corpus: Corpus, number: int) -> set[int]:
+    touched: set[int] = set()
+    for table, column in _ABOUT:
+        for before, now in corpus.db.execute(
+            f"""SELECT json_extract(j.before, '$.{column}'), t.{column}
+            FROM journal j LEFT JOIN {table} t ON t.id = j.row
+            WHERE j.step = ? AND j.table_name = '{table}'""",
+            (number,),
+        ):
+            touched.update(entity for entity in (before, now) if entity is not None)
+    return touched
+
+
+def read_steps(corpus: Corpus, condition: str, *parameters: object) -> list[Step]:
+    query = f"SELECT id, time, author, summary, undone FROM steps WHERE {condition}"
+    return [
+        Step(id=id, time=when, author=author, summary=summary, undone=bool(undone))
+        for id, when, author, summary, undone in corpus.db.rows(query, *parameters)
+    ]
+
+
+def list_steps(corpus: Corpus, entity: int, limit: int, cursor: str) -> StepList:
+    check_limit(limit)
+    (before,) = read_cursor(cursor, int) if cursor else (2**62,)
+    about = "" if entity == ROOT else "AND id IN (SELECT step FROM step_entities WHERE entity = ?2)"
+    steps = read_steps(
+        corpus, f"id < ?1 {about} ORDER BY id DESC LIMIT ?3", before, entity, limit + 1
+    )
+    more = cursor_at(steps[limit - 1].id) if len(steps) > limit else None
+    return StepList(steps=steps[:limit], cursor=more)

@@ -1,0 +1,153 @@
+"""Categories, and their values on entities."""
+
+from vortex_idl.errors import Refused
+from vortex_idl.model import FREE_TAGS, NOTES, Category, Change, EntityEdit, Intent
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.curation.steps import counted, step
+
+KINDS = ("multi", "single", "text")
+BUILT_IN = {FREE_TAGS: "multi", NOTES: "text"}
+MAX_CATEGORY, MAX_VALUE, MAX_TEXT = 200, 5000, 100_000
+
+
+def _kind(corpus: Corpus, name: str) -> str | None:
+    kind: str | None = corpus.db.value("SELECT kind FROM categories WHERE name = ?", name)
+    return kind
+
+
+def _checked(name: str) -> str:
+    if not 0 < len(name.strip()) <= MAX_CATEGORY:
+        raise Refused(f"A category's name needs between 1 and {MAX_CATEGORY} characters.")
+    return name.strip()
+
+
+def _require(corpus: Corpus, name: str) -> str:
+    if not (kind := _kind(corpus, name)):
+        raise Refused(f"There is no category {name!r}. List the categories to see their names.")
+    return kind
+
+
+def _cleaned(values: list[str], kind: str) -> list[str]:
+    most = MAX_TEXT if kind == "text" else MAX_VALUE
+    if any(len(value) > most for value in values):
+        raise Refused(f"A value of a {kind} category holds at most {most:,} characters.")
+    return list(dict.fromkeys(filter(None, map(str.strip, values))))
+
+
+def _values(corpus: Corpus, entity: int, category: str) -> list[str]:
+    query = "SELECT value FROM tags WHERE entity = ? AND category = ? ORDER BY id"
+    return corpus.db.column(query, entity, category)
+
+
+def _write(corpus: Corpus, entity: int, category: str, old: list[str], new: list[str]) -> None:
+    for value in set(old).difference(new):
+        query = "DELETE FROM tags WHERE entity = ? AND category = ? AND value = ?"
+        corpus.db.run(query, entity, category, value)
+    query = "INSERT OR IGNORE INTO tags (entity, category, value) VALUES (?, ?, ?)"
+    corpus.db.executemany(query, [(entity, category, value) for value in new])
+
+
+def edit(corpus: Corpus, ids: list[int], one: EntityEdit) -> None:
+    for given in {**one.set_tags, **one.add_tags, **one.remove_tags}:
+        name = _checked(given)
+        stored = _kind(corpus, name)
+        kind = stored or BUILT_IN.get(name, "multi")
+        fixed, added, removed = (
+            _cleaned(values.get(given, []), kind)
+            for values in (one.set_tags, one.add_tags, one.remove_tags)
+        )
+        if kind == "text":
+            fixed, added = (["\n\n".join(part)] if part else [] for part in (fixed, added))
+        if kind == "single" and len(added or fixed) > 1:
+            raise Refused(f"{name!r} holds one value. Give one, or make the category multi.")
+        if ids and not stored and (fixed or added):
+            corpus.db.run("INSERT INTO categories (name, kind) VALUES (?, ?)", name, kind)
+        for entity in ids:
+            old = _values(corpus, entity, name)
+            kept = fixed if given in one.set_tags else old
+            new = kept + added if kind == "multi" else added or kept
+            _write(corpus, entity, name, old, [value for value in new if value not in removed])
+
+
+def absorb(corpus: Corpus, entity: int, into: int) -> None:
+    """The survivor keeps its single values. Texts are joined, so that no note is lost."""
+    for name in corpus.db.column("SELECT DISTINCT category FROM tags WHERE entity = ?", entity):
+        own, other, kind = (
+            _values(corpus, into, name),
+            _values(corpus, entity, name),
+            _kind(corpus, name),
+        )
+        both = list(dict.fromkeys(own + other))
+        new = both if kind == "multi" else both[:1] if kind == "single" else ["\n\n".join(both)]
+        _write(corpus, into, name, own, new)
+
+
+def list_categories(corpus: Corpus) -> list[Category]:
+    rows = corpus.db.rows("SELECT name, kind FROM categories ORDER BY name COLLATE NOCASE")
+    query = "SELECT value, count(*) FROM tags WHERE category = ? GROUP BY value"
+    return [
+        Category(
+            name=name, kind=kind, values={} if kind == "text" else dict(corpus.db.rows(query, name))
+        )
+        for name, kind in rows
+    ]
+
+
+def set_category(corpus: Corpus, name: str, kind: str, intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        name = _checked(name)
+        if kind not in KINDS:
+            raise Refused(f"{kind!r} is not a kind of category. Use multi, single or text.")
+        if BUILT_IN.get(name, kind) != kind:
+            raise Refused(f"{name!r} is always {BUILT_IN[name]}. Choose another name.")
+        crowded = corpus.db.column(
+            "SELECT entity FROM tags WHERE category = ? GROUP BY entity HAVING count(*) > 1", name
+        )
+        if kind != "multi" and crowded:
+            raise Refused(
+                f"{name!r} has several values on {counted(len(crowded), 'entity', 'entities')}, "
+                f"such as {corpus.title(crowded[0])}. Leave one on each first."
+            )
+        corpus.db.run(
+            """INSERT INTO categories (name, kind) VALUES (?1, ?2)
+            ON CONFLICT DO UPDATE SET kind = ?2""",
+            *(name, kind),
+        )
+        change.summary = f'Make "{name}" a {kind} category'
+    return change
+
+
+def rename_category(corpus: Corpus, name: str, new_name: str, intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        kind, new_name = _require(corpus, name), _checked(new_name)
+        if new_name != name and (_kind(corpus, new_name) or BUILT_IN.get(new_name, kind) != kind):
+            raise Refused(f"The name {new_name!r} is taken by another category. Choose another.")
+        corpus.db.run("UPDATE categories SET name = ? WHERE name = ?", new_name, name)
+        corpus.db.run("UPDATE tags SET category = ? WHERE category = ?", new_name, name)
+        change.summary = f'Rename the category "{name}" to "{new_name}"'
+    return change
+
+
+def delete_category(corpus: Corpus, name: str, intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        _require(corpus, name)
+        corpus.db.run("DELETE FROM categories WHERE name = ?", name)
+        corpus.db.run("DELETE FROM tags WHERE category = ?", name)
+        change.summary = f'Delete the category "{name}"'
+    return change
+
+
+def rename_value(corpus: Corpus, name: str, value: str, new_value: str, intent: Intent) -> Change:
+    with step(corpus, intent) as change:
+        if not (new := _cleaned([new_value], _require(corpus, name))):
+            raise Refused("The new value is empty. To drop a value, remove it from its entities.")
+        query = "SELECT entity FROM tags WHERE category = ? AND value = ?"
+        change.entities = corpus.db.column(query, name, value)
+        if not change.entities:
+            raise Refused(f"No entity has {value!r} in {name!r}. List the category's values.")
+        if new[0] != value:
+            where = "WHERE category = ? AND value = ?"
+            corpus.db.run(f"UPDATE OR IGNORE tags SET value = ? {where}", new[0], name, value)
+            corpus.db.run(f"DELETE FROM tags {where}", name, value)
+        change.summary = f'In "{name}", rename "{value}" to "{new[0]}"'
+    return change

@@ -1,0 +1,120 @@
+"""Undo: the latest step's journal played backwards, over whatever was crawled since."""
+
+import sqlite3
+
+import numpy as np
+
+from vortex_idl.errors import Refused
+from vortex_idl.jacomytree import Rereading, UndoPlan
+from vortex_idl.model import STATUSES, UrlTable
+from vortex_jacomytree import intake
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.crawling import visits
+from vortex_jacomytree.curation import entities, links, rules
+from vortex_jacomytree.curation.steps import read_steps, touched_entities
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.memory.network import NO_ENTITY
+from vortex_jacomytree.memory.pages import ABSENT
+
+
+def _latest(corpus: Corpus) -> sqlite3.Row:
+    found = corpus.db.records("SELECT * FROM steps WHERE NOT undone ORDER BY id DESC LIMIT 1")
+    if not found:
+        raise Refused("There is nothing to undo.")
+    return found[0]
+
+
+def plan(corpus: Corpus) -> UndoPlan:
+    step, records = _latest(corpus), rules.records(corpus)
+    rereading = Rereading(since=step["first_page"])
+    for entry in corpus.journal.entries(step["id"], "rules"):
+        rereading.under += [
+            row["key"] for row in (records.pop(entry.row, None), entry.before) if row
+        ]
+        if entry.before:
+            records[entry.row] = entry.before
+    # Pages met since then under a prefix that goes, or a ban that does, are owed their entities.
+    rereading.recent_under = corpus.db.column(
+        """SELECT key FROM journal JOIN prefixes p ON p.id = row
+        WHERE step = ?1 AND table_name = 'prefixes' AND before IS NULL
+        UNION SELECT key FROM journal JOIN tombstones t ON t.id = row
+        WHERE step = ?1 AND table_name = 'tombstones' AND before IS NULL""",
+        step["id"],
+    )
+    return UndoPlan(
+        step=read_steps(corpus, "id = ?", step["id"])[0],
+        rules=[rules.rule_from(records[id]) for id in sorted(records)],
+        rereading=rereading,
+    )
+
+
+def undo(corpus: Corpus, number: int, reread: list[UrlTable]) -> None:
+    with corpus.transaction():
+        step = _latest(corpus)
+        if step["id"] != number:
+            raise Refused("Another step came first. Look at the history, and undo again.")
+        offspring = _offspring(corpus, step)
+        touched = touched_entities(corpus, number)
+        _revert(corpus, number, touched)
+        entities.remove(corpus, [entity for entity in offspring if corpus.exists(entity)], False)
+        corpus.pages.regroup()
+        pages = rules.read_again(corpus, reread)
+        _drop_unused(corpus, step["first_page"], step["end_page"])
+        owner = corpus.pages.owner.values
+        for table, ids in zip(reread, pages, strict=True):
+            named = {
+                table.aliases.get(row, row)
+                for row, page in enumerate(ids)
+                if page >= step["first_page"] and owner[page] != ABSENT
+            }
+            intake.apply_proposals(corpus, table, wanted=named.__contains__)
+        visits.stop_unwanted(corpus, touched | {*offspring})
+        corpus.db.run("DELETE FROM journal WHERE step = ?", number)
+        corpus.db.run("UPDATE steps SET undone = 1 WHERE id = ?", number)
+        corpus.reload_decisions()
+
+
+def _offspring(corpus: Corpus, step: sqlite3.Row) -> list[int]:
+    """The entities that the step's rules have made since."""
+    found: list[int] = []
+    for entry in corpus.journal.entries(step["id"], "rules"):
+        if rule := corpus.journal.current(entry):
+            found += corpus.db.column(
+                "SELECT id FROM entities WHERE id >= ? AND instr(rule || ' ', ?) = 1",
+                *(step["first_entity"], f"{rule['prefix']} {rule['kind']} "),
+            )
+    return found
+
+
+def _revert(corpus: Corpus, number: int, touched: set[int]) -> None:
+    journal, db, places = corpus.journal, corpus.db, set[tuple[str, bool]]()
+    for entry in journal.entries(number):
+        if entry.table == "prefixes":
+            rows = filter(None, (journal.current(entry), entry.before))
+            places.update((row["key"], bool(row["page"])) for row in rows)
+        journal.revert(entry)
+    corpus.prefixes.reload(places)
+    for entry in journal.entries(number, "links"):
+        links.revert(corpus, entry)
+    status = dict(db.rows(f"SELECT id, status FROM entities WHERE id {AMONG}", listed(touched)))
+    ids = [entity for entity in touched if entity in status or corpus.exists(entity)]
+    corpus.status.set(ids, [STATUSES.index(status[e]) if e in status else NO_ENTITY for e in ids])
+
+
+def _drop_unused(corpus: Corpus, first: int, end: int) -> None:
+    """Forget the pages that a step made, unless something has come to refer to them."""
+    if first == end:
+        return
+    pages = corpus.pages
+    used = (corpus.pool.mentions() > 0) | (pages.row.values > 0) | (pages.owner.values == ABSENT)
+    used[
+        corpus.db.column(
+            """SELECT page FROM fetches WHERE page BETWEEN ?1 AND ?2
+            UNION SELECT redirect FROM fetches WHERE redirect BETWEEN ?1 AND ?2
+            UNION SELECT page FROM start_pages WHERE page BETWEEN ?1 AND ?2""",
+            *(first, end - 1),
+        )
+    ] = True
+    for page, target in pages.renames.items():
+        used[target] |= used[page] or not first <= page < end
+    pages.drop((first + np.flatnonzero(~used[first:end])).tolist())

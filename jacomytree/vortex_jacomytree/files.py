@@ -1,0 +1,126 @@
+"""Whole corpus files: creating, renaming, copying, deleting, backing up and restoring them."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from vortex_idl.errors import Refused
+from vortex_jacomytree import database
+from vortex_jacomytree.check import check
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.library import Library, explained, remove_file
+
+_SCHEMA = "SELECT type, name FROM sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY name"
+
+
+def _vacant(library: Library, name: str) -> Path:
+    if (path := library.path(name)).exists():
+        raise Refused(f"There is already a corpus {name!r}. Choose another name, or replace it.")
+    return path
+
+
+def _at_rest(library: Library, name: str) -> Path:
+    path, info = library.existing(name), library.describe(name)
+    if info and info.crawling:
+        raise Refused(f"The corpus {name!r} is being crawled. Pause or cancel the crawl first.")
+    return path
+
+
+@contextmanager
+def _draft(source: Path, beside: Path, mode: str = "rw") -> Iterator[Path]:
+    """A consistent copy under a passing name, in which no crawl is running."""
+    draft = beside.with_name(f".{secrets.token_hex(6)}.draft")
+    try:
+        with closing(database.open_checked(source, mode)) as db:
+            db.run("VACUUM INTO ?", str(draft))
+        with closing(database.connect(draft)) as db:
+            db.run("UPDATE iterations SET state = 'paused' WHERE state = 'running'")
+        yield draft
+    finally:
+        remove_file(draft)
+
+
+def _publish(draft: Path, path: Path) -> None:
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
+    for suffix in ("-wal", "-shm"):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+    draft.replace(path)
+
+
+def create(library: Library, name: str) -> None:
+    with library.closed(name):
+        database.create(_vacant(library, name))
+
+
+def rename(library: Library, name: str, new_name: str) -> None:
+    with library.closed(name, new_name):
+        path, new_path = _at_rest(library, name), _vacant(library, new_name)
+        # After a kill, the last commits are still in the log beside the file.
+        with closing(database.open_checked(path)) as db:
+            db.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        _publish(path, new_path)
+        remove_file(path)
+
+
+def copy(library: Library, name: str, new_name: str) -> None:
+    with (
+        explained(name),
+        _draft(library.existing(name), _vacant(library, new_name)) as draft,
+        library.closed(new_name),
+    ):
+        _publish(draft, _vacant(library, new_name))
+
+
+def delete(library: Library, name: str) -> None:
+    with library.closed(name):
+        remove_file(_at_rest(library, name))
+
+
+def backup(library: Library, name: str, destination: str) -> None:
+    source, path = library.existing(name), Path(destination)
+    if not (path.is_absolute() and path.parent.is_dir()) or path.is_dir():
+        raise Refused(f"Cannot write {path}. Name a file in a folder that exists.")
+    if path.resolve().is_relative_to(library.folder.resolve()):
+        raise Refused("A backup cannot go among the corpora. Copy the corpus, or choose a folder.")
+    try:
+        with _draft(source, path) as draft:
+            _publish(draft, path)
+    except (sqlite3.OperationalError, OSError) as error:
+        raise Refused(f"Cannot write {path}: {error}. Check the folder and its disk.") from error
+
+
+def restore(library: Library, name: str, origin: str, replace: bool) -> None:
+    def destination() -> Path:
+        replacing = replace and library.path(name).exists()
+        return _at_rest(library, name) if replacing else _vacant(library, name)
+
+    if not (Path(origin).is_absolute() and Path(origin).is_file()):
+        raise Refused(f"There is no file {origin}.")
+    with explained(name), _verified(Path(origin), destination()) as draft, library.closed(name):
+        _publish(draft, destination())
+
+
+@contextmanager
+def _verified(backup: Path, beside: Path) -> Iterator[Path]:
+    verified = False
+    try:
+        with (
+            closing(database.open_checked(backup, "ro")) as db,
+            closing(database.connect(None)) as ours,
+        ):
+            if db.rows(_SCHEMA) != ours.rows(_SCHEMA):
+                raise ValueError("its tables are not those of a corpus")
+        with _draft(backup, beside, "ro") as draft:
+            with closing(Corpus(draft)) as corpus:
+                if faults := check(corpus):
+                    raise ValueError(faults[0].rstrip("."))
+            verified = True
+            yield draft
+    except (sqlite3.DatabaseError, ValueError, IndexError, TypeError) as error:
+        if verified or getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL:
+            raise
+        raise Refused(f"{backup} is damaged ({error}). Use another backup.") from error

@@ -1,0 +1,111 @@
+"""Takes in a table of URLs: its rows become pages, and its proposals entities."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from vortex_idl.errors import Refused
+from vortex_idl.model import UrlTable
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.memory.network import DISCOVERED
+from vortex_jacomytree.memory.prefixes import address, length
+
+
+@dataclass(frozen=True)
+class Intake:
+    pages: list[int]
+    """By row."""
+    created: dict[int, int]
+    """Each new entity, by the rows that revealed it."""
+
+
+def take_in(corpus: Corpus, table: UrlTable, iteration: int | None = None) -> Intake:
+    # Entities first, so that new pages get the right owner at once.
+    created = apply_proposals(corpus, table, iteration)
+    pages = store_pages(corpus, table)
+    created |= {row: created[target] for row, target in table.aliases.items() if target in created}
+    return Intake(pages, created)
+
+
+def store_pages(corpus: Corpus, table: UrlTable) -> list[int]:
+    if len(table.keys) != len(table.urls):
+        raise Refused("A table needs as many urls as keys.")
+    pages = corpus.pages
+    first = pages.next_id
+    ids = pages.intern(table.keys, table.urls)
+    if table.aliases:
+        pages.set_renames({ids[row]: ids[target] for row, target in table.aliases.items()})
+    unnamed = {ids[row] for row in table.derived}
+    if pages.derived:
+        pages.set_derived((pages.derived.keys() & ids) - unnamed, False)
+    pages.set_derived([page for page in unnamed if page >= first], True)
+    return ids
+
+
+def apply_proposals(
+    corpus: Corpus,
+    table: UrlTable,
+    iteration: int | None = None,
+    wanted: Callable[[int], bool] | None = None,
+) -> dict[int, int]:
+    """Create the entities that no equal or longer prefix forestalls. Returns them by row."""
+    prefixes = corpus.prefixes
+    free = {
+        index: proposal
+        for index, proposal in enumerate(table.proposals)
+        if prefixes.holder(proposal.prefix) is None
+    }
+    if not free:
+        return {}
+    buried = prefixes.buried(proposal.prefix.key for proposal in free.values())
+    first, now = corpus.next_entity(), int(time.time())
+    created: dict[int, int] = {}
+    records: list[tuple[object, ...]] = []
+    for row, index in enumerate(table.proposed):
+        if index not in free or (wanted and not wanted(row)):
+            continue
+        prefix, name, rule = free[index].prefix, free[index].name, free[index].rule
+        _, key, page = prefixes.match(table.keys[row])
+        if (len(key), page) < length(prefix) and (prefix.key, prefix.page) not in buried:
+            del free[index]
+            created[row] = first + len(records)
+            prefixes.assign(prefix, created[row])
+            records.append((created[row], name, address(prefix), now, now, iteration, rule))
+    corpus.db.executemany(
+        """INSERT INTO entities
+        (id, name, status, home_page, created_at, modified_at, found_in, rule)
+        VALUES (?, ?, 'DISCOVERED', ?, ?, ?, ?, ?)""",
+        records,
+    )
+    corpus.status.grow(first + len(records))
+    corpus.status.set(np.arange(first, first + len(records)), DISCOVERED)
+    corpus.pages.regroup()
+    return created
+
+
+def credit(corpus: Corpus, intake: Intake, links: Iterable[tuple[int, list[int]]]) -> None:
+    """Note the page that revealed each new entity, given pages and the rows that they link to."""
+    revealing, found_on = set(intake.created), dict[int, int]()
+    for page, rows in links if revealing else ():
+        for row in revealing.intersection(rows):
+            found_on.setdefault(intake.created[row], page)
+    corpus.db.executemany("UPDATE entities SET found_on = ?2 WHERE id = ?1", list(found_on.items()))
+
+
+def take_in_part(corpus: Corpus, table: UrlTable, rows: set[int], iteration: int) -> Intake:
+    """Take in some rows alone. The others get the page 0."""
+    kept = sorted(rows | {table.aliases[row] for row in rows & table.aliases.keys()})
+    place = {row: index for index, row in enumerate(kept)}
+    part = UrlTable(
+        keys=[table.keys[row] for row in kept],
+        urls=[table.urls[row] for row in kept],
+        proposed=[table.proposed[row] for row in kept],
+        proposals=table.proposals,
+        aliases={place[row]: place[table.aliases[row]] for row in rows & table.aliases.keys()},
+        derived=[place[row] for row in kept if row not in rows],
+    )
+    intake = take_in(corpus, part, iteration)
+    pages = [intake.pages[place[row]] if row in place else 0 for row in range(len(table.keys))]
+    return Intake(pages, {kept[row]: entity for row, entity in intake.created.items()})

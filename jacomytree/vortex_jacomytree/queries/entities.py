@@ -1,0 +1,201 @@
+"""Reading entities: one, a list, the owner of a key, and their nesting."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vortex_idl import keys
+from vortex_idl.errors import Refused, WebEntityNotFound
+from vortex_idl.model import (
+    ROOT,
+    Entity,
+    EntityList,
+    EntityQuery,
+    Family,
+    Ownership,
+    Prefix,
+    Verdict,
+)
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.database import AMONG, Database, listed
+from vortex_jacomytree.memory.arrays import Array, padded
+from vortex_jacomytree.memory.network import Network
+from vortex_jacomytree.paging import check_limit, cursor_at, read_cursor, take
+from vortex_jacomytree.queries import start_pages
+from vortex_jacomytree.queries.filters import matching
+
+FIGURES = ("pages", "crawled_pages", "cited", "indegree", "outdegree")
+ORDERS = ("id", "name", "status", *FIGURES, "pagerank")
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What memory knows of some entities, kept so that they can be described later."""
+
+    network: Network
+    ranks: Array
+    most_cited: start_pages.Cited
+
+
+def describe(db: Database, figures: Figures, ids: list[int]) -> list[Entity]:
+    among, network = listed(ids), figures.network
+    entities = {
+        row["id"]: Entity(
+            id=row["id"],
+            name=row["name"],
+            status=row["status"],
+            home_page=row["home_page"],
+            created_at=row["created_at"],
+            modified_at=row["modified_at"],
+            found_in_iteration=row["found_in"],
+            found_on=row["url"],
+            rule=row["rule"],
+            depth=row["depth"],
+            max_pages=row["max_pages"],
+        )
+        for row in db.records(
+            f"""SELECT e.*, url FROM entities e LEFT JOIN pages p ON p.id = found_on
+            WHERE e.id {AMONG}""",
+            among,
+        )
+    }
+    ordered = [entities[id] for id in ids]
+    columns = {name: getattr(network, name) for name in FIGURES} | {"pagerank": figures.ranks}
+    for name, values in columns.items():
+        for entity, value in zip(ordered, values[ids].tolist(), strict=True):
+            setattr(entity, name, value)
+    query = f"SELECT entity, key, page, url FROM prefixes WHERE entity {AMONG} ORDER BY id"
+    for id, key, page, url in db.rows(query, among):
+        entities[id].prefixes.append(Prefix(key=key, page=bool(page), url=url))
+    query = f"SELECT entity, category, value FROM tags WHERE entity {AMONG} ORDER BY id"
+    for id, category, value in db.rows(query, among):
+        entities[id].tags.setdefault(category, []).append(value)
+    chosen = start_pages.chosen(db, ids)
+    implied = start_pages.implied(db, entities.keys() - chosen, figures.most_cited)
+    for id, addresses in (chosen | implied).items():
+        entities[id].start_pages = [address.url for address in addresses]
+        entities[id].start_pages_chosen = id in chosen
+    for id, iteration, code, message, moved_to in db.rows(
+        f"""SELECT entity, max(iteration), verdict, message, moved_to FROM visits
+        WHERE entity {AMONG} AND kind = 'full' GROUP BY entity""",
+        among,
+    ):
+        entities[id].iteration = iteration
+        entities[id].verdict = code and Verdict(code=code, message=message, moved_to=moved_to)
+    return ordered
+
+
+def _ranks(corpus: Corpus, exact: bool) -> Array:
+    with corpus.lock:
+        rank = corpus.entity_ranks(exact)
+    return rank()
+
+
+def _describe_now(corpus: Corpus, ranks: Array, ids: list[int]) -> list[Entity]:
+    network = corpus.network()
+    most_cited = start_pages.most_cited(corpus, ids)
+    return describe(
+        corpus.db, Figures(network, padded(ranks, len(network.status)), most_cited), ids
+    )
+
+
+def get(corpus: Corpus, id: int) -> Entity:
+    ranks = _ranks(corpus, exact=False)
+    with corpus.lock:
+        corpus.require(id)
+        return _describe_now(corpus, ranks, [id])[0]
+
+
+def lookup(corpus: Corpus, key: str) -> Entity:
+    with corpus.lock:
+        entity = lookup_all(corpus, [key])[0].entity
+    if not entity:
+        raise WebEntityNotFound(f"No entity owns {keys.label(key)}. Add it, or create one on it.")
+    return get(corpus, entity.id)
+
+
+def lookup_all(corpus: Corpus, asked: list[str]) -> list[Ownership]:
+    if wrong := next((key for key in asked if key and not keys.is_key(key)), None):
+        raise Refused(f"{wrong[:200]!r} is not a key. Look the URL up to get one.")
+    pages = corpus.pages.find(asked)
+    ends = corpus.pages.canon.values[pages].tolist()
+    targets = corpus.pages.addresses(
+        end for page, end in zip(pages, ends, strict=True) if end != page
+    )
+    aliases = [targets[end] if end != page else None for page, end in zip(pages, ends, strict=True)]
+    matches = [
+        corpus.prefixes.match(alias.key if alias else key)
+        for key, alias in zip(asked, aliases, strict=True)
+    ]
+    refs = corpus.refs({match[0] for match in matches} - {ROOT})
+    prefixes = {match: corpus.prefixes.stored(*match[1:]) for match in set(matches) if match[0]}
+    return [
+        Ownership(
+            entity=refs.get(m[0]), prefix=prefixes.get(m), page_id=end or None, alias_of=alias
+        )
+        for m, end, alias in zip(matches, ends, aliases, strict=True)
+    ]
+
+
+def list_entities(corpus: Corpus, query: EntityQuery) -> EntityList:
+    check_limit(query.limit)
+    if query.order not in ORDERS:
+        raise Refused(f"{query.order!r} is not an order. Use one of {', '.join(ORDERS)}.")
+    ranks = _ranks(corpus, query.exact_ranks)
+    with corpus.lock:
+        mask = matching(corpus, query.filter)
+        ids = np.flatnonzero(mask)
+        if query.order == "name":
+            page, cursor = _by_name(corpus.db, mask, query)
+        else:
+            values = _sort_values(corpus, query.order, padded(ranks, len(mask)), ids)
+            places, cursor = take(
+                ids, -values if query.descending else values, query.limit, query.cursor
+            )
+            page = ids[places].tolist()
+        return EntityList(
+            entities=_describe_now(corpus, ranks, page), total=len(ids), cursor=cursor
+        )
+
+
+def _sort_values(corpus: Corpus, order: str, ranks: Array, ids: Array) -> Array:
+    if order == "id":
+        return ids
+    values: Array = ranks if order == "pagerank" else getattr(corpus.network(), order)
+    return values[ids].astype(float)
+
+
+def _by_name(db: Database, mask: Array, query: EntityQuery) -> tuple[list[int], str | None]:
+    beyond, direction = ("<", "DESC") if query.descending else (">", "ASC")
+    place = read_cursor(query.cursor, str, int) if query.cursor else ()
+    condition = f"WHERE (name, id) {beyond} (? COLLATE NOCASE, ?)" if place else ""
+    rows = db.execute(
+        f"""SELECT name, id FROM entities {condition}
+        ORDER BY name COLLATE NOCASE {direction}, id {direction}""",
+        place,
+    )
+    found: list[tuple[str, int]] = []
+    for row in rows:
+        if mask[row[1]]:
+            if len(found) == query.limit:
+                rows.close()
+                return [id for _, id in found], cursor_at(*found[-1])
+            found.append(row)
+    return [id for _, id in found], None
+
+
+def family(corpus: Corpus, id: int) -> Family:
+    corpus.require(id)
+    prefixes = corpus.prefixes
+    own = prefixes.of(id)
+    parents = {prefixes.above(prefix) for prefix in own}
+    children = {
+        prefixes.holder(below)
+        for key in ([""] if id == ROOT else [prefix.key for prefix in own])
+        for below in prefixes.under(key)
+        if prefixes.above(below) == id
+    }
+    return Family(
+        parents=list(corpus.refs(parents - {id, ROOT}).values()),
+        children=list(corpus.refs(children - {id}).values()),
+    )

@@ -1,0 +1,66 @@
+"""Which entities pass a filter."""
+
+import numpy as np
+
+from vortex_idl.errors import Refused
+from vortex_idl.model import ROOT, STATUSES, EntityFilter
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.memory.arrays import Array, mask_of, numbers
+
+# Rest of the world has no status. It shows when nothing but OUT is filtered away.
+_ROOT_STATUSES = {"IN", "UNDECIDED", "DISCOVERED"}
+
+
+def matching(corpus: Corpus, query: EntityFilter) -> Array:
+    """A mask, by entity id."""
+    network = corpus.network()
+    mask: Array = network.present.copy()
+
+    def among(select: str, *parameters: object) -> Array:
+        found = corpus.db.value(
+            f"WITH t(id) AS ({select}) SELECT group_concat(id) FROM t", *parameters
+        )
+        return mask_of(numbers(found), len(mask))
+
+    if query.ids is not None:
+        corpus.require(*query.ids)
+        mask = mask_of(query.ids, len(mask))
+    if query.statuses is not None:
+        if unknown := set(query.statuses).difference(STATUSES):
+            raise Refused(f"{unknown.pop()!r} is not a status. Use {', '.join(STATUSES)}.")
+        passes = np.isin(network.status, [STATUSES.index(name) for name in query.statuses])
+        passes[ROOT] = _ROOT_STATUSES.issubset(query.statuses)
+        mask &= passes
+    for category, values in query.tags.items():
+        condition = f"AND value {AMONG}" if values else "AND ?"
+        mask &= among(
+            f"SELECT entity FROM tags WHERE category = ? {condition}",
+            *(category, listed(values) if values else True),
+        )
+    if query.untagged is not None:
+        mask &= ~among("SELECT entity FROM tags WHERE ? IN ('', category)", query.untagged)
+        mask[ROOT] = False
+    if query.text:
+        text = query.text.strip().casefold()
+        # Only names beyond ASCII pay for a call to Python.
+        mask &= among(
+            """SELECT id FROM entities WHERE instr(iif(length(name) = length(CAST(name AS BLOB)),
+                lower(name), casefold(name)), ?1)
+            UNION ALL SELECT entity FROM prefixes WHERE instr(lower(url), ?1)""",
+            text,
+        )
+    if query.crawled is not None:
+        mask &= (network.crawled_pages[: len(mask)] > 0) == query.crawled
+    if query.verdicts is not None:
+        mask &= among(
+            f"""SELECT entity FROM (SELECT entity, verdict, max(iteration) FROM visits
+            WHERE kind = 'full' GROUP BY entity) WHERE verdict {AMONG}""",
+            listed(query.verdicts),
+        )
+    if query.around is not None:
+        corpus.require(query.around)
+        if query.radius < 0:
+            raise Refused(f"radius must be 0 or more, not {query.radius}.")
+        mask &= network.around(query.around, query.radius)
+    return mask

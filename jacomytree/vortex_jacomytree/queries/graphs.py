@@ -1,0 +1,183 @@
+"""The entity, page and stem graphs, read slice by slice from a snapshot."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from vortex_idl import keys
+from vortex_idl.errors import Refused
+from vortex_idl.model import ROOT, GraphQuery, GraphSlice, UrlNode
+from vortex_jacomytree.corpus import Corpus, PageGraph
+from vortex_jacomytree.database import AMONG, Database, listed
+from vortex_jacomytree.memory.arrays import Array, pack, padded, summed, tally, unpack
+from vortex_jacomytree.memory.columns import Rollback
+from vortex_jacomytree.memory.network import Edges, Network
+from vortex_jacomytree.memory.prefixes import Prefixes
+from vortex_jacomytree.paging import Slices
+from vortex_jacomytree.queries import start_pages
+from vortex_jacomytree.queries.entities import Figures, describe
+from vortex_jacomytree.queries.filters import matching
+
+ENTITIES_AT_ONCE, URLS_AT_ONCE, EDGES_AT_ONCE = 5000, 20_000, 250_000
+
+
+def entity_graph(corpus: Corpus, query: GraphQuery) -> GraphSlice:
+    streams = corpus.streams
+    return (
+        streams.resume(query.cursor) if query.cursor else streams.advance(_entities(corpus, query))
+    )
+
+
+def url_graph(corpus: Corpus, query: GraphQuery) -> GraphSlice:
+    if query.level not in ("page", "stem"):
+        raise Refused(f"level must be page or stem, not {query.level!r}.")
+    streams = corpus.streams
+    return streams.resume(query.cursor) if query.cursor else streams.advance(_urls(corpus, query))
+
+
+def _parts(size: int, at_once: int) -> Iterator[slice]:
+    return (slice(first, first + at_once) for first in range(0, size, at_once))
+
+
+def _sliced(blank: GraphSlice, nodes: Iterable[GraphSlice], edges: Iterable[Edges]) -> Slices:
+    """The last nodes travel with the first edges, so that a small graph takes one call."""
+    held = None
+    for piece in nodes:
+        if held:
+            yield replace(held, cursor="more")
+        held = piece
+    held = held or blank
+    for chunk in edges:
+        for part in _parts(len(chunk.sources), EDGES_AT_ONCE):
+            if held.sources:
+                yield replace(held, cursor="more")
+                held = blank
+            some = chunk.where(part)
+            sources, targets = some.sources.tolist(), some.targets.tolist()
+            held = replace(held, sources=sources, targets=targets, weights=some.weights.tolist())
+    yield held
+
+
+def _entities(corpus: Corpus, query: GraphQuery) -> Slices:
+    with corpus.lock:
+        mask, network = matching(corpus, query.filter), corpus.network()
+        rank = corpus.entity_ranks(query.exact_ranks)
+        most_cited = start_pages.most_cited(corpus, np.flatnonzero(mask))
+        db = corpus.reader()
+    with closing(db):
+        figures, edges = Figures(network, rank(), most_cited), network.edges
+        if query.fold_rest and (rest := network.present & ~mask).any():
+            figures, edges = _folded(figures, rest)
+            mask[ROOT] = True
+        edges, ids = edges.where(mask[edges.sources] & mask[edges.targets]), np.flatnonzero(mask)
+        blank = GraphSlice(node_count=len(ids), edge_count=len(edges.sources))
+        nodes = (
+            replace(blank, entities=describe(db, figures, ids[part].tolist()))
+            for part in _parts(len(ids), ENTITIES_AT_ONCE)
+        )
+        yield from _sliced(blank, nodes, [edges])
+
+
+def _folded(figures: Figures, rest: Array) -> tuple[Figures, Edges]:
+    """Rest of the world takes over the links, pages and rank of the entities in a mask."""
+    network, rest[ROOT] = figures.network, True
+    group = np.where(rest, ROOT, np.arange(len(rest)))
+    codes = pack(group[network.edges.sources], group[network.edges.targets])
+    edges = Edges.visible(*summed([(codes, network.edges.weights)]), np.empty(0))
+
+    def gathered(values: Array) -> Array:
+        values = values[: len(rest)].copy()
+        values[ROOT] = values[rest].sum()
+        return values
+
+    pages, crawled = gathered(network.pages), gathered(network.crawled_pages)
+    whole = Network(network.edges, network.status, pages, crawled)
+    folded = Network(edges, network.status, pages, crawled)
+    for name in ("cited", "indegree", "outdegree"):
+        getattr(whole, name)[ROOT] = getattr(folded, name)[ROOT]
+    return replace(figures, network=whole, ranks=gathered(figures.ranks)), edges
+
+
+def _urls(corpus: Corpus, query: GraphQuery) -> Slices:
+    with corpus.lock:
+        entities, graph = matching(corpus, query.filter), corpus.page_graph()
+        rows, passes = corpus.pool.rows_in(entities), corpus.settings.stem_passes
+        readings = np.flatnonzero(corpus.pages.read_as_alias(np.arange(len(corpus.pages))))
+        aliases = {page: corpus.pages.reading(page) for page in readings.tolist()}
+        db = corpus.reader()
+    with closing(db):
+        ranks = corpus.rank_pages(graph) if query.exact_ranks else corpus.page_ranks(False)
+        ranks = padded(ranks, len(graph.owner))
+        mask = graph.nodes() & np.append(entities, False)[graph.owner]
+        ids = np.flatnonzero(mask)
+
+        def edges() -> Iterator[Edges]:
+            for sources, targets in graph.edges(rows):
+                yield Edges(sources, targets, np.ones(len(sources), np.int8)).where(mask[targets])
+
+        pages = (
+            _page_nodes(db, graph, ranks, aliases, ids[part])
+            for part in _parts(len(ids), URLS_AT_ONCE)
+        )
+        if query.level == "page":
+            blank = GraphSlice(node_count=len(ids), edge_count=sum(len(e.sources) for e in edges()))
+            nodes = (replace(blank, urls=[node for _, node in part]) for part in pages)
+            yield from _sliced(blank, nodes, edges())
+        else:
+            stems, group = _stems(db, passes, pages, len(mask))
+            pairs = summed([tally(pack(group[e.sources], group[e.targets])) for e in edges()])
+            grouped = Edges(*unpack(pairs[0]), pairs[1])
+            grouped = grouped.where(grouped.sources != grouped.targets)
+            blank = GraphSlice(node_count=len(stems), edge_count=len(grouped.sources))
+            nodes = (replace(blank, urls=stems[part]) for part in _parts(len(stems), URLS_AT_ONCE))
+            yield from _sliced(blank, nodes, [grouped])
+
+
+def _page_nodes(
+    db: Database, graph: PageGraph, ranks: Array, aliases: dict[int, int], ids: Array
+) -> list[tuple[str, UrlNode]]:
+    rows = db.rows(
+        f"""SELECT id, key, url, title FROM pages LEFT JOIN fetches ON page = id
+        WHERE id {AMONG} ORDER BY id""",
+        listed(ids),
+    )
+    nodes = []
+    for (id, key, url, title), owner, rank in zip(
+        rows, graph.owner[ids].tolist(), ranks[ids].tolist(), strict=True
+    ):
+        if id in aliases:
+            title = db.value("SELECT title FROM fetches WHERE page = ?", aliases[id])
+        nodes.append((key, UrlNode(id=id, url=url, entity_id=owner, pagerank=rank, title=title)))
+    return nodes
+
+
+def _stems(
+    db: Database, passes: int, pages: Iterable[list[tuple[str, UrlNode]]], size: int
+) -> tuple[list[UrlNode], Array]:
+    """The stems, and for each page the id of its stem."""
+    prefixes, group = Prefixes(db, Rollback()), np.zeros(size, np.int32)
+    unstemmed = tuple(db.column("SELECT key FROM rules WHERE kind = 'no-stem' AND NOT disabled"))
+    stems: dict[tuple[str, int], UrlNode] = {}
+    for part in pages:
+        for key, page in part:
+            stem = (
+                key if key.startswith(unstemmed) else keys.stem(key, passes, prefixes.match(key)[1])
+            )
+            node = stems.setdefault((stem, page.entity_id), page)
+            group[page.id] = node.id
+            if node is not page:
+                node.pages += 1
+                node.pagerank += page.pagerank
+            if stem == key:
+                node.url, node.title = page.url, page.title
+            elif node is page:
+                node.url, node.title = _stem_url(page.url, stem), None
+    return list(stems.values()), group
+
+
+def _stem_url(page_url: str, stem: str) -> str:
+    """With the scheme and host as one of its pages has them."""
+    origin = "/".join(page_url.split("/", 3)[:3])
+    return f"{origin}/{keys.bare_url(stem).partition('/')[2]}"

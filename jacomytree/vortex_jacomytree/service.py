@@ -1,0 +1,105 @@
+"""The JacomyTree service: each call of the IDL, bound to the function that answers it."""
+
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, TypeVar
+
+from vortex_jacomytree import check, files
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.crawling import frontiers, iterations, queue, results, visits
+from vortex_jacomytree.curation import entities, links, rules, seeds, settings, steps, tags, undo
+from vortex_jacomytree.library import Library
+from vortex_jacomytree.queries import entities as entity_queries
+from vortex_jacomytree.queries import graphs, pages
+from vortex_jacomytree.queries import links as link_queries
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def on_corpus(
+    answer: Callable[Concatenate[Corpus, P], R], *, lock: bool = True, create: bool = False
+) -> Callable[Concatenate["Service", str, P], R]:
+    """Without `lock`, the function takes the corpus's lock itself, and works long without it."""
+
+    def call(service: "Service", name: str, /, *arguments: P.args, **named: P.kwargs) -> R:
+        with service.library.using(name, create) as corpus:
+            if not lock:
+                return answer(corpus, *arguments, **named)
+            with corpus.lock:
+                return answer(corpus, *arguments, **named)
+
+    return call
+
+
+def on_library(
+    answer: Callable[Concatenate[Library, P], R],
+) -> Callable[Concatenate["Service", P], R]:
+    def call(service: "Service", /, *arguments: P.args, **named: P.kwargs) -> R:
+        return answer(service.library, *arguments, **named)
+
+    return call
+
+
+class Service:
+    def __init__(self, library: Library) -> None:
+        self.library = library
+
+    listCorpora = on_library(Library.list_corpora)
+    createCorpus = on_library(files.create)
+    renameCorpus = on_library(files.rename)
+    copyCorpus = on_library(files.copy)
+    deleteCorpus = on_library(files.delete)
+    backupCorpus = on_library(files.backup)
+    restoreCorpus = on_library(files.restore)
+    checkCorpus = on_corpus(check.check, lock=False)
+    getStatus = on_corpus(iterations.status)
+    getSettings = on_corpus(settings.get)
+    setSettings = on_corpus(settings.update, create=True)
+
+    lookupWebEntity = on_corpus(entity_queries.lookup, lock=False)
+    lookupWebEntities = on_corpus(entity_queries.lookup_all)
+    getWebEntity = on_corpus(entity_queries.get, lock=False)
+    listWebEntities = on_corpus(entity_queries.list_entities, lock=False)
+    getFamily = on_corpus(entity_queries.family)
+    createWebEntity = on_corpus(entities.create, create=True)
+    editWebEntities = on_corpus(entities.edit, create=True)
+    mergeWebEntities = on_corpus(entities.merge)
+    deleteWebEntities = on_corpus(entities.delete)
+    plantSeeds = on_corpus(seeds.plant, create=True)
+
+    listCategories = on_corpus(tags.list_categories)
+    setCategory = on_corpus(tags.set_category, create=True)
+    renameCategory = on_corpus(tags.rename_category)
+    deleteCategory = on_corpus(tags.delete_category)
+    renameTag = on_corpus(tags.rename_value)
+
+    listPages = on_corpus(pages.list_pages, lock=False)
+    listBranches = on_corpus(pages.list_branches)
+    storeURLLinks = on_corpus(links.store, create=True)
+    addURLLinks = on_corpus(links.add, create=True)
+    removeURLLinks = on_corpus(links.remove)
+    listURLLinks = on_corpus(link_queries.list_page_links)
+    listWELinks = on_corpus(link_queries.list_entity_links)
+    removeWELink = on_corpus(links.remove_entity_link)
+    restoreWELink = on_corpus(links.restore_entity_link)
+    listRedirects = on_corpus(link_queries.list_redirects)
+    getWEGraph = on_corpus(graphs.entity_graph, lock=False)
+    getURLGraph = on_corpus(graphs.url_graph, lock=False)
+
+    getRules = on_corpus(rules.get)
+    listStoredUrls = on_corpus(rules.list_urls)
+    listPrefixes = on_corpus(rules.list_prefixes)
+    setRules = on_corpus(rules.update, create=True)
+    listSteps = on_corpus(steps.list_steps)
+    planUndo = on_corpus(undo.plan)
+    undoStep = on_corpus(undo.undo)
+
+    listIterations = on_corpus(iterations.list_iterations)
+    listVisits = on_corpus(visits.list_visits)
+    openIteration = on_corpus(iterations.open_iteration)
+    setIterationState = on_corpus(iterations.set_state)
+    getBacklog = on_corpus(queue.backlog)
+    listQueued = on_corpus(queue.list_queued)
+    storeResults = on_corpus(results.store)
+    getFrontiers = on_corpus(frontiers.get)
+    advanceVisits = on_corpus(frontiers.advance)
