@@ -1,6 +1,7 @@
 """The data folder, and how the processes that serve it find one another.
 
     corpora/NAME.vortex     one SQLite file per corpus
+    accounts.sqlite         the site's accounts and sessions
     logs/SERVICE.log
     secret                  the first frame of every connection
     run/SERVICE.lock        locked while that process lives
@@ -26,6 +27,7 @@ class DataFolder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().absolute()
         self.corpora = self.path / "corpora"
+        self.accounts = self.path / "accounts.sqlite"
         self.logs = self.path / "logs"
         self.run = self.path / "run"
         self._holds = self.run / "holds"

@@ -7,6 +7,7 @@ import typer
 
 from vortex_cli.options import Json, open_vortex
 from vortex_cli.output import date, listed, plain, say
+from vortex_cli.users import pass_roles
 from vortex_client import CorpusInfo, Refused
 
 app = typer.Typer(help="List, create, rename, copy and delete corpora.", no_args_is_help=True)
@@ -40,6 +41,7 @@ def rename(name: Name, new: New) -> None:
     """Rename a corpus."""
     with open_vortex() as vortex:
         vortex.rename_corpus(name, new)
+    pass_roles(name, new)
     say(f"Renamed {name!r} to {new!r}.")
 
 
@@ -62,4 +64,5 @@ def delete(
         typer.confirm(plain(f"Delete the corpus {name!r} for good?"), abort=True, err=True)
     with open_vortex() as vortex:
         vortex.delete_corpus(name)
+    pass_roles(name, None)
     say(f"Deleted the corpus {name!r}.")

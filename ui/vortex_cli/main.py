@@ -37,6 +37,7 @@ COMMANDS = {
     "settings": "settings:settings",
     "check": "overview:check",
     "corpus": "corpora:app",
+    "user": "users:app",
 }
 
 

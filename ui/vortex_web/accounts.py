@@ -1,5 +1,6 @@
 """Accounts, their roles, and the throttle on logins. Django must be configured first."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.contrib.auth.models import User
@@ -17,6 +18,27 @@ THROTTLE_WINDOW = timedelta(minutes=15)
 TRIES_PER_NAME_AND_ADDRESS = 5
 TRIES_PER_ADDRESS = 30
 TRIES_PER_NAME = 100
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    admin: bool
+    roles: dict[str, str]
+
+
+def summaries() -> list[Summary]:
+    return [
+        Summary(
+            user.username,
+            user.is_superuser,
+            {
+                role.corpus: Level(role.level).name.lower()
+                for role in Role.objects.filter(user=user)
+            },
+        )
+        for user in User.objects.order_by("username")
+    ]
 
 
 def find(name: str) -> User:

@@ -21,10 +21,6 @@ MAX_TYPED = 20 * 1024**2
 MAX_FIELDS = 20_000
 
 
-def accounts_file(folder: DataFolder) -> Path:
-    return folder.path / "accounts.sqlite"
-
-
 def read_public_url(text: str) -> str:
     """The origin at which a proxy shows the site, as a browser spells it; "" for none."""
     origin = text.strip().lower().removesuffix("/")
@@ -58,7 +54,7 @@ def access_settings(address: str, public_url: str) -> dict[str, object]:
 def configure(folder: DataFolder, address: str = "127.0.0.1", public_url: str = "") -> None:
     """Set Django up on a data folder, and bring its accounts file up to date."""
     folder.create()
-    accounts_file(folder).touch(mode=0o600)
+    folder.accounts.touch(mode=0o600)
     settings.configure(
         **access_settings(address, public_url),
         VORTEX_DATA=folder.path,
@@ -106,7 +102,7 @@ def configure(folder: DataFolder, address: str = "127.0.0.1", public_url: str = 
         DATABASES={
             "default": {
                 "ENGINE": "django.db.backends.sqlite3",
-                "NAME": accounts_file(folder),
+                "NAME": folder.accounts,
                 "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 20},
             }
         },

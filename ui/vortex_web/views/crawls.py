@@ -85,9 +85,7 @@ def start(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     )
     if not begun:
         raise Refused(
-            _(
-                "There is nothing to crawl. Add URLs, set some entities In, or choose to crawl again."
-            )
+            _("There is nothing new to crawl. Add URLs, let entities in, or crawl again.")
         )
     return done(request, _("The crawl has started."), address(corpus.name, "crawls"))
 
