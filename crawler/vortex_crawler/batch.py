@@ -57,7 +57,9 @@ class _Run:
                 fetch = await self._fetch(task)
             except Fault as fault:
                 fetch = fault.fetch(task.id)
-            except Exception as error:
+            except (asyncio.CancelledError, GeneratorExit):
+                raise
+            except BaseException as error:  # A panic in a library's Rust code is no Exception.
                 log.exception("%s could not be read", task.url)
                 fetch = Fault("unreadable", repr(error)).fetch(task.id)
             self._result.fetches.append(fetch)

@@ -1,7 +1,7 @@
 """The cookies of one redirect chain, as text that travels with its next task."""
 
 import json
-from http.cookiejar import Cookie, CookieJar
+from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 
 from treq.cookies import IndexableCookieJar
 
@@ -19,7 +19,9 @@ def dump(jar: CookieJar) -> str:
 
 
 def load(text: str) -> IndexableCookieJar:
-    jar = IndexableCookieJar()
+    # By default, a cookie that names no domain would go to its host's subdomains too.
+    policy = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
+    jar = IndexableCookieJar(policy)
     for name, value, domain, path, secure in json.loads(text) if text else ():
         shared = domain.startswith(".")
         cookie = Cookie(

@@ -24,7 +24,7 @@ def _answer(document: documents.Document, raw: bytes) -> Fetch | tuple[str, str]
         return fault.outcome, fault.detail
     except MemoryError:
         return "too_large", f"reading it takes more than {MAX_MEMORY >> 30} GiB of memory"
-    except Exception as error:
+    except BaseException as error:  # A panic in a library's Rust code is no Exception.
         return "unreadable", repr(error)
 
 

@@ -51,7 +51,7 @@ def kind_of(content_type: str, data: bytes) -> Kind:
         return "pdf"
     if start.startswith(_BOMS) or "utf-16" in content_type.lower():
         start = start.lstrip(b"".join(_BOMS)).replace(b"\0", b"")
-    elif len(start.translate(None, _CONTROLS)) < 0.95 * len(start):
+    elif len(start) - len(start.translate(None, _CONTROLS)) > 4 + len(start) // 25:
         raise Fault("not_text", "it is binary data")
     found = _FIRST_TAG.match(start)
     tag = found[1].lower().rpartition(b":")[2] if found else b""

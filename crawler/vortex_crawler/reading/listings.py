@@ -35,9 +35,7 @@ def read(fetch: Fetch, url: str, data: bytes) -> None:
         raise Fault("unreadable", "it is declared as XML, but is not")
     kind = _name(root)
     if kind in ("urlset", "sitemapindex"):
-        # Only an entry's own `loc`: those of its images and videos lie deeper.
-        places = (each for entry in root for each in entry if _name(each) == "loc")
-        fetch.listed = listed(url, (each.text or "" for each in places))
+        fetch.listed = listed(url, map(_place, root))
     elif kind in ("rss", "rdf", "feed"):
         fetch.listed = listed(url, _feed_links(root, resolve(url, root.base or "") or url))
         fetch.title = root.findtext("{*}channel/{*}title") or root.findtext("{*}title") or ""
@@ -49,6 +47,11 @@ def read(fetch: Fetch, url: str, data: bytes) -> None:
 
 def _name(element: etree._Element) -> str:
     return element.tag.rpartition("}")[2].lower() if isinstance(element.tag, str) else ""
+
+
+def _place(entry: etree._Element) -> str:
+    # Only an entry's own `loc`: those of its images and videos lie deeper. Some have just text.
+    return next((each for each in entry if _name(each) == "loc"), entry).text or ""
 
 
 def _feed_links(root: etree._Element, base: str) -> Iterator[str]:

@@ -1,0 +1,56 @@
+import socket
+from pathlib import Path
+
+import pytest
+
+from tests.crawler.harness import Desk
+from tests.support.web import Web
+
+
+@pytest.fixture
+def web():
+    with Web() as web:
+        yield web
+
+
+@pytest.fixture(scope="session")
+def desk(tmp_path_factory):
+    """One worker for all the tests that leave it running."""
+    desk = Desk(tmp_path_factory.mktemp("desk"))
+    desk.lookups = desk.folder.path / "lookups"
+    with Web() as authority:
+        script = str(Path(__file__).with_name("fake_dns_worker.py"))
+        desk.start_worker(
+            launch=[script], SSL_CERT_FILE=authority.ca_file, LOOKUPS=str(desk.lookups)
+        )
+        yield desk
+    desk.close()
+
+
+@pytest.fixture
+def own_desk(tmp_path):
+    desk = Desk(tmp_path)
+    yield desk
+    desk.close()
+
+
+@pytest.fixture
+def get(desk, web):
+    """Fetch one URL from the test's web: a path directly, and any other through its proxy."""
+
+    def get(url, **settings):
+        if isinstance(url, str) and url.startswith("/"):
+            url, settings = web.url(url), {"allow_private": True, **settings}
+        else:
+            settings = {"proxy": web.proxy, **settings}
+        (fetch,) = desk.run(url, **settings).fetches
+        return fetch
+
+    return get
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        yield unheard.getsockname()[1]
