@@ -182,10 +182,12 @@ class Backlog(Struct):
     hosts: list[str] = field(default_factory=list)
     idle: list[int] = field(default_factory=list)
     iteration: crawl.Iteration | None = None
+    done: bool = False
     thrift_spec: ClassVar[Spec] = {
         1: (15, "hosts", 11, False),
         2: (15, "idle", 8, False),
         3: (12, "iteration", blank(crawl.Iteration), False),
+        4: (2, "done", False),
     }
 
 

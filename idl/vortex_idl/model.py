@@ -324,6 +324,7 @@ class PageQuery(Struct):
     cursor: str = ""
     with_text: bool = False
     exact_ranks: bool = True
+    key: str | None = None
     thrift_spec: ClassVar[Spec] = {
         1: (12, "filter", blank(EntityFilter), True),
         2: (11, "under", False),
@@ -333,6 +334,7 @@ class PageQuery(Struct):
         6: (11, "cursor", False),
         7: (2, "with_text", False),
         8: (2, "exact_ranks", False),
+        9: (11, "key", False),
     }
 
 

@@ -120,7 +120,7 @@ class Client:
             ) from error
         if len(request) > MAX_FRAME:
             raise Refused(f"That request is over {MAX_FRAME >> 20} MB. Send it in parts.")
-        reply = Message(self._exchange(request))
+        reply = Message(self.exchange(request))
         if reply.kind == TMessageType.EXCEPTION:
             raise Unavailable(reply.read(TApplicationException()).message)
         result = vars(reply.read(Fields(method.result, {})))
@@ -129,7 +129,7 @@ class Client:
                 raise value
         return result.get("success")
 
-    def _exchange(self, request: bytes) -> bytes:
+    def exchange(self, request: bytes) -> bytes:
         connection = None
         try:
             connection = self._connection()
@@ -148,7 +148,7 @@ class Client:
 
 
 class Server(socketserver.ThreadingTCPServer):
-    """Answers with the methods of `handler`. Calls that it lacks are passed to `upstream`."""
+    """Answers with the methods of `handler`. Calls that it lacks go to `upstream`, undecoded."""
 
     daemon_threads = True
     request_queue_size = 128
@@ -160,8 +160,11 @@ class Server(socketserver.ThreadingTCPServer):
         self.port: int = self.server_address[1]
         self._methods = methods
         self._secret = secret
+        self._upstream = upstream if isinstance(upstream, Client) else None
         self._calls = {
-            name: getattr(handler if hasattr(handler, name) else upstream, name) for name in methods
+            name: getattr(handler, name)
+            for name in methods
+            if hasattr(handler, name) or not self._upstream
         }
 
     def start(self) -> None:
@@ -184,7 +187,9 @@ class Server(socketserver.ThreadingTCPServer):
             message = Message(frame)
             name, sequence = message.name, message.sequence
             method = self._methods[name]
-            arguments = message.read(Fields(method.arguments, method.defaults))
+            arguments = Fields(method.arguments, method.defaults)
+            if name in self._calls:
+                message.read(arguments)
         except Exception as error:
             text = f"The call {name!r} is unknown or malformed ({error!r})."
             problem = TApplicationException(TApplicationException.PROTOCOL_ERROR, text)
@@ -194,6 +199,8 @@ class Server(socketserver.ThreadingTCPServer):
             return encode(name, TMessageType.REPLY, sequence, Fields(method.result, result))
 
         try:
+            if self._upstream and name not in self._calls:
+                return self._upstream.exchange(frame)
             if field := missing_field(arguments):
                 raise Refused(f"{name} needs {field}.")
             values = [getattr(arguments, spec[1]) for spec in method.arguments.values()]

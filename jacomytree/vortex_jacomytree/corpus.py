@@ -72,6 +72,8 @@ class Corpus:
         self.weights = Weights(self.pages, self.pool, self.status, True)
         self.streams = Streams()
         self.commits = 0
+        # Why the crawl is paused, when the file could not even be told so.
+        self.halted: str | None = None
         self._removed_version = 0
         self._edges: tuple[object, Edges] | None = None
         self._network: tuple[object, Network] | None = None

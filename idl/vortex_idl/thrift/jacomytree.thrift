@@ -140,6 +140,8 @@ struct Backlog {
   2: list<i32> idle = []
   /** The running iteration, without its counts. Absent when none is running. */
   3: optional crawl.Iteration iteration
+  /** Every visit is finished, so `getBacklog` would close the iteration. */
+  4: bool done = false
 }
 
 /** A stored redirect from a page of one entity to another entity. */

@@ -252,6 +252,8 @@ struct PageQuery {
   7: bool with_text = false
   /** As in EntityQuery. */
   8: bool exact_ranks = true
+  /** Only the page with this key; for an alias, the page that it stands for. */
+  9: optional Key key
 }
 
 struct PageList {

@@ -63,7 +63,7 @@ def _onward(walk: Walk, rows: list[sqlite3.Row]) -> Frontier:
     for row in rows:
         _count_citations(walk, row, cited)
     addresses = corpus.pages.addresses({page for _, _, page in cited})
-    short = {page for page, address in addresses.items() if address.key.startswith(walk.shorteners)}
+    short = {page for page, address in addresses.items() if walk.is_shortened(address.key)}
     # Shorteners come first, even at the last depth: until then, their links count for nobody.
     frontier.candidates = _errands(
         walk, rows, {(e, p) for e, _, p in cited if p in short}, addresses
@@ -154,11 +154,7 @@ def _pages(
     citations: Counter[tuple[int, int]] = Counter()
     for (entity, depth, page), count in cited.items():
         page = ends.get(page, page)
-        if (
-            depth is None
-            or page not in addresses
-            or addresses[page].key.startswith(walk.shorteners)
-        ):
+        if depth is None or page not in addresses or walk.is_shortened(addresses[page].key):
             continue
         if visitor := walk.visitor(entity, page):
             depths[visitor, page] = min(depth, depths.get((visitor, page), depth))

@@ -21,8 +21,8 @@ from vortex_jacomytree.memory.network import IN
 MAX_ITERATIONS = 100
 
 
-def _read(row: sqlite3.Row) -> Iteration:
-    return Iteration(
+def _read(corpus: Corpus, row: sqlite3.Row) -> Iteration:
+    found = Iteration(
         settings=settings.layered(Settings(**json.loads(row["settings"]))),
         recrawl=bool(row["recrawl"]),
         peek=bool(row["peek"]),
@@ -30,6 +30,10 @@ def _read(row: sqlite3.Row) -> Iteration:
             n: row[n] for n in ("number", "state", "remaining", "started_at", "ended_at", "message")
         },
     )
+
+    if corpus.halted and found.state == "running":
+        found.state, found.message = "paused", corpus.halted
+    return found
 
 
 def _latest(corpus: Corpus) -> sqlite3.Row | None:
@@ -39,7 +43,7 @@ def _latest(corpus: Corpus) -> sqlite3.Row | None:
 
 def unfinished(corpus: Corpus) -> Iteration | None:
     row = _latest(corpus)
-    return _read(row) if row and row["state"] in ("running", "paused") else None
+    return _read(corpus, row) if row and row["state"] in ("running", "paused") else None
 
 
 def running(corpus: Corpus) -> Iteration | None:
@@ -57,6 +61,7 @@ def open_iteration(corpus: Corpus, request: CrawlRequest) -> bool:
         close_if_done(corpus)
         if current := unfinished(corpus):
             _join(corpus, current, request)
+            corpus.halted = None
             return True
         chosen = settings.layered(corpus.stored_settings, request.settings)
         return _open(corpus, request, chosen, 1, (request.iterations or 1) - 1)
@@ -162,7 +167,11 @@ def close_if_done(corpus: Corpus) -> None:
         _end(corpus, "finished")
         if row["remaining"]:
             _open(
-                corpus, _next_round(), _read(row).settings, row["round"] + 1, row["remaining"] - 1
+                corpus,
+                _next_round(),
+                _read(corpus, row).settings,
+                row["round"] + 1,
+                row["remaining"] - 1,
             )
 
 
@@ -176,9 +185,10 @@ def _end(corpus: Corpus, state: str) -> None:
 def set_state(corpus: Corpus, state: str, message: str) -> None:
     if state not in ("running", "paused", "cancelled"):
         raise Refused(f"An iteration is set running, paused or cancelled, not {state!r}.")
+    if not (current := unfinished(corpus)):
+        raise Refused("No crawl is running or paused. Start one.")
+    corpus.halted = message or corpus.halted
     with corpus.transaction():
-        if not (current := unfinished(corpus)):
-            raise Refused("No crawl is running or paused. Start one.")
         if state == "cancelled":
             entities = corpus.db.column(f"SELECT entity FROM visits WHERE {UNFINISHED}")
             visits.stop(corpus, entities, "the crawl was cancelled")
@@ -186,10 +196,11 @@ def set_state(corpus: Corpus, state: str, message: str) -> None:
         else:
             query = "UPDATE iterations SET state = ?, message = ? WHERE number = ?"
             corpus.db.run(query, state, message or None, current.number)
+    corpus.halted = None
 
 
 def _with_counts(corpus: Corpus, row: sqlite3.Row) -> Iteration:
-    db, found = corpus.db, _read(row)
+    db, found = corpus.db, _read(corpus, row)
     query = "SELECT count(*), count(verdict) FROM visits WHERE iteration = ?"
     found.entities, found.entities_done = db.rows(query, found.number)[0]
     query = "SELECT outcome, pages FROM outcomes WHERE iteration = ? AND pages"

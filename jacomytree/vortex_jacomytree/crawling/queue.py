@@ -22,8 +22,12 @@ class Walk:
         self.corpus = corpus
         self.iteration = iteration
         self.settings = settings.full(iteration.settings)
-        self.shorteners = tuple(shorteners)
+        self._shorteners = tuple(shorteners)
         self.hosts: set[str] = set()
+
+    def is_shortened(self, key: str) -> bool:
+        """A shortener's own home page is a page like any other."""
+        return key.startswith(self._shorteners) and key != keys.site(key)
 
     def visitor(self, entity: int, page: int) -> int | None:
         """Whose visit takes a page that the visit of `entity` leads to. None: out of scope."""
@@ -78,7 +82,7 @@ class Walk:
         address = pages.addresses([page])[page]
         if hop and page == target:
             address.url = hop.task.url
-        if address.key.startswith(self.shorteners):
+        if self.is_shortened(address.key):
             self.enter(entity, page, address, depth, "errand", hop)
         elif role == "errand":
             return  # A shortener's target is a link like any other, and waits for its turn.
@@ -110,7 +114,8 @@ class Walk:
     def backlog(self, entities: Iterable[int] | None) -> Backlog:
         hosts, iteration = sorted(self.hosts), self.iteration
         running = iteration if iteration.state == "running" else None
-        return Backlog(hosts=hosts, idle=self.idle(entities), iteration=running)
+        done = not self.corpus.db.value(f"SELECT 1 FROM visits WHERE {UNFINISHED}")
+        return Backlog(hosts=hosts, idle=self.idle(entities), iteration=running, done=done)
 
     def idle(self, entities: Iterable[int] | None) -> list[int]:
         """With scope web, a level is over only when no visit has a page waiting."""

@@ -56,6 +56,9 @@ def _by_id(corpus: Corpus, query: PageQuery, entities: Array) -> tuple[Array, in
 
 
 def _select(corpus: Corpus, query: PageQuery, entities: Array, first: int, end: int) -> Array:
+    if query.key is not None:
+        page = int(corpus.pages.canon.values[corpus.pages.find([query.key])[0]])
+        first, end = max(first, page), min(end, page + 1)
     ids = corpus.pages.of(entities, first, end)
     if query.under:
         ids = ids[np.isin(ids, _below(corpus, query.under), kind="table")]

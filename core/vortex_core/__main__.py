@@ -1,0 +1,37 @@
+"""Runs Core on a data folder."""
+
+import threading
+import time
+
+from vortex_core.service import Service
+from vortex_idl.clients import tree_client
+from vortex_idl.core import METHODS
+from vortex_idl.folder import DataFolder
+from vortex_idl.process import argument_parser, serving
+from vortex_idl.rpc import Endpoint, Server
+
+# How long a call waits for a JacomyTree that is starting, or being restarted.
+PATIENCE = 5.0
+
+
+def _locate_tree(folder: DataFolder) -> Endpoint:
+    deadline = time.monotonic() + PATIENCE
+    while not folder.announced("jacomytree") and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return folder.locate("jacomytree")
+
+
+def main() -> None:
+    options = argument_parser("Vortex's scheduler, and its reader of URLs.").parse_args()
+    with serving("core", options) as process:
+        tree = tree_client(lambda: _locate_tree(process.folder))
+        service = Service(tree)
+        server = Server(METHODS, service, process.folder.secret(), upstream=tree)
+        server.start()
+        threading.Thread(target=service.run, args=(process.stopping,), daemon=True).start()
+        process.ready(server.port)
+        process.wait()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""What Core remembers of a running crawl. A restart loses only time: the rest is in the corpus."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from vortex_core.scheduling import fetches
+from vortex_idl.crawl import BatchResult, Fetch, RobotsFile
+from vortex_idl.jacomytree import QueuedPage
+from vortex_idl.model import Settings
+from vortex_idl.settings import FullSettings, full
+
+# A batch holds about this many seconds of pauses, so that a kill loses little.
+BATCH_SECONDS, MAX_BATCH = 4.0, 20
+# Pages in a row that the host itself failed, each after all its tries.
+HOST_DOWN_AFTER = 5
+FIRST_BACK_OFF, MAX_BACK_OFF = 0.5, 60.0
+ROBOTS_LIFE = 24 * 3600
+MAX_ROBOTS_BYTES = 64_000_000
+
+_HOST_FAULTS = ("dns", "connection", "timeout", "proxy", "robots_unavailable")
+_OVERLOADED = (429, 503)
+
+
+class RobotsCache:
+    """By host. Past its size, the oldest go."""
+
+    def __init__(self) -> None:
+        self._hosts: dict[str, tuple[float, dict[str, RobotsFile]]] = {}
+        self._bytes = 0
+
+    def get(self, host: str, now: float) -> list[RobotsFile]:
+        if host in self._hosts and now - self._hosts[host][0] > ROBOTS_LIFE:
+            self._drop(host)
+        return list(self._hosts[host][1].values()) if host in self._hosts else []
+
+    def add(self, host: str, files: list[RobotsFile], now: float) -> None:
+        for file in files:
+            held = self._hosts.setdefault(host, (now, {}))[1]
+            if file.origin not in held:
+                held[file.origin] = file
+                self._bytes += _size(file)
+        while self._bytes > MAX_ROBOTS_BYTES:
+            self._drop(next(iter(self._hosts)))
+
+    def _drop(self, host: str) -> None:
+        self._bytes -= sum(map(_size, self._hosts.pop(host)[1].values()))
+
+
+def _size(file: RobotsFile) -> int:
+    return len(file.body) + 500
+
+
+@dataclass
+class Crawl:
+    corpus: str
+    number: int = 0
+    """Of the iteration; 0 until JacomyTree has been asked, and while it is not running."""
+    settings: Settings = field(default_factory=Settings)
+    idle: set[int] = field(default_factory=set)
+    poll_at: float = 0.0
+    starts: int = 0
+    """How often a user has started or stopped it, to tell that an answer is out of date."""
+    robots: RobotsCache = field(default_factory=RobotsCache)
+    down: set[str] = field(default_factory=set)
+    to_skip: set[str] = field(default_factory=set)
+    """Hosts that are down, and have pages waiting."""
+    _failed_pages: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def limits(self) -> FullSettings:
+        return full(self.settings)
+
+    def batch_size(self) -> int:
+        return max(1, min(MAX_BATCH, int(BATCH_SECONDS / (self.limits.delay or 1e-3))))
+
+    def forgive(self) -> None:
+        self.down.clear()
+        self.to_skip.clear()
+        self._failed_pages.clear()
+
+    def pause_after(self, host: str, pages: dict[int, QueuedPage], result: BatchResult) -> float:
+        """Note how a host fared, and return the pause that it is owed."""
+        pause = result.pause
+        for fetch in result.fetches:
+            page = pages[fetch.task]
+            if not fetch.passing:
+                self._failed_pages.pop(host, None)
+            elif not fetches.falls_back(page, fetch):
+                pause = max(pause, self._back_off(host, page, fetch))
+        return pause
+
+    def _back_off(self, host: str, page: QueuedPage, fetch: Fetch) -> float:
+        overloaded, retried = fetch.http_status in _OVERLOADED, fetches.is_retried(page, fetch)
+        if not retried and (overloaded or fetch.outcome in _HOST_FAULTS):
+            self._failed_pages[host] += 1
+        asked = fetch.retry_after or 0
+        if self._failed_pages[host] >= HOST_DOWN_AFTER or asked > fetches.MAX_RETRY_AFTER:
+            self.down.add(host)
+        if not (retried or overloaded):
+            return 0.0
+        doublings = fetches.Notes.of(page).tries + 1 + overloaded * self._failed_pages[host]
+        own = min(MAX_BACK_OFF, max(self.limits.delay, FIRST_BACK_OFF) * 2.0**doublings)
+        return min(asked, fetches.MAX_RETRY_AFTER) if asked else own

@@ -1,0 +1,142 @@
+"""What a fetch means: a page to store, a hop of a redirect chain, or another try."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field, replace
+
+from vortex_core.rulebook import Rulebook
+from vortex_core.table import TableBuilder
+from vortex_core.url import InvalidUrl, Url, domain_of
+from vortex_idl import keys
+from vortex_idl.crawl import Fetch, Task
+from vortex_idl.jacomytree import PageResult, QueuedPage
+from vortex_idl.model import Outlinks
+
+MAX_HOPS = 10
+MAX_TRIES = 3
+# "Too many requests" is about our pace, and no fault of the page.
+MAX_TRIES_WHEN_THROTTLED = 5
+MAX_CRASHES = 5
+# A host that asks for a longer wait is left for another crawl.
+MAX_RETRY_AFTER = 600
+
+_NO_HTTPS = ("connection", "tls", "timeout", "proxy")
+
+
+@dataclass
+class Notes:
+    """Kept in the queue with a page, so that a restart of Core forgets none of it."""
+
+    chain: list[str] = field(default_factory=list)
+    tries: int = 0
+    crashes: int = 0
+
+    @staticmethod
+    def of(page: QueuedPage) -> "Notes":
+        return Notes(**json.loads(page.notes)) if page.notes else Notes()
+
+    def text(self) -> str:
+        return json.dumps(asdict(self))
+
+
+def _again(page: QueuedPage, notes: Notes) -> PageResult:
+    fetch = Fetch(task=page.task.id, outcome="not_fetched")
+    return PageResult(fetch=fetch, again=replace(page, notes=notes.text()))
+
+
+def after_crash(page: QueuedPage) -> PageResult:
+    """Its worker died while holding it, which may or may not be its doing."""
+    notes = Notes.of(page)
+    notes.crashes += 1
+    if notes.crashes < MAX_CRASHES:
+        return _again(page, notes)
+    detail = f"a worker died {MAX_CRASHES} times while fetching it"
+    return PageResult(fetch=Fetch(task=page.task.id, outcome="crashed", detail=detail))
+
+
+def falls_back(page: QueuedPage, fetch: Fetch) -> bool:
+    return page.guessed and fetch.outcome in _NO_HTTPS and page.task.url.startswith("https:")
+
+
+def is_retried(page: QueuedPage, fetch: Fetch) -> bool:
+    tries = MAX_TRIES_WHEN_THROTTLED if fetch.http_status == 429 else MAX_TRIES
+    patient = (fetch.retry_after or 0) <= MAX_RETRY_AFTER
+    return fetch.passing and patient and Notes.of(page).tries + 1 < tries
+
+
+class Reader:
+    """Turns fetches into results, whose URLs are the rows of one table."""
+
+    def __init__(self, book: Rulebook, max_listed: int) -> None:
+        self.table = TableBuilder(book)
+        self._book = book
+        self._max_listed = max_listed
+
+    def read(self, page: QueuedPage, fetch: Fetch) -> PageResult:
+        if falls_back(page, fetch):
+            task = replace(page.task, url="http" + page.task.url.removeprefix("https"))
+            return _again(replace(page, task=task, guessed=False), Notes.of(page))
+        if is_retried(page, fetch):
+            notes = Notes.of(page)
+            return _again(page, replace(notes, tries=notes.tries + 1))
+        result = PageResult(fetch=replace(fetch, links=[], anchors=[], nofollow=[], listed=[]))
+        if fetch.outcome == "redirect":
+            return self._redirect(page, fetch, result)
+        if fetch.outcome == "ok":
+            result.url = page.task.url if Url.parse(page.task.url).key == page.key else ""
+            result.links = self._links(fetch)
+            if fetch.listed and not page.depth:
+                result.listed = self._listed(page, fetch.listed)
+        return result
+
+    def _links(self, fetch: Fetch) -> Outlinks:
+        add, targets, invalid = self.table.add, list[int](), set()
+        for href in fetch.links:
+            try:
+                targets.append(add(href))
+            except InvalidUrl:
+                invalid.add(len(targets) + len(invalid))
+        anchors, nofollow = fetch.anchors, fetch.nofollow if any(fetch.nofollow) else []
+        if invalid:
+            anchors = [text for index, text in enumerate(anchors) if index not in invalid]
+            nofollow = [flag for index, flag in enumerate(nofollow) if index not in invalid]
+        return Outlinks(source=0, targets=targets, anchors=anchors, nofollow=nofollow)
+
+    def _listed(self, page: QueuedPage, hrefs: list[str]) -> list[int]:
+        """A sitemap speaks for its own domain alone. One page past the cap shows that it is hit."""
+        domain, rows = domain_of(keys.host(page.key)), list[int]()
+        for href in hrefs:
+            try:
+                url = Url.parse(href)
+            except InvalidUrl:
+                continue
+            if domain_of(url.host) == domain and len(rows) <= self._max_listed:
+                rows.append(self.table.add_url(url))
+        return rows
+
+    def _redirect(self, page: QueuedPage, fetch: Fetch, result: PageResult) -> PageResult:
+        try:
+            target = Url.parse(fetch.location or "")
+        except InvalidUrl as error:
+            result.fetch.outcome, result.fetch.detail = "bad_redirect", f"invalid target: {error}"
+            return result
+        # The same address with new cookies is progress: many sites set one and send you back.
+        notes = Notes(chain=[*Notes.of(page).chain, _step(page.task.url, page.task.cookies)])
+        if _step(target.href, fetch.cookies) in notes.chain or len(notes.chain) > MAX_HOPS:
+            result.fetch.outcome = "redirect_loop"
+            result.fetch.detail = f"still redirecting after {len(notes.chain)} hops"
+            return result
+        task = Task(id=page.task.id, url=target.href, cookies=fetch.cookies)
+        if page.key in (target.key, self._book.read(target).url.key):
+            return _again(replace(page, task=task, guessed=False), notes)
+        result.fetch.detail = f"to {target.href}"
+        result.target = self.table.add_url(target)
+        result.is_alias = target.site.key == keys.site(page.key) or self._book.is_redirector(
+            page.key
+        )
+        result.hop = QueuedPage(task=task, key=target.key, notes=notes.text())
+        return result
+
+
+def _step(url: str, cookies: str) -> str:
+    return hashlib.blake2s(f"{url} {cookies}".encode(), digest_size=6).hexdigest()

@@ -1,0 +1,64 @@
+"""Addresses that a site makes without end: repeating paths, calendars, combined parameters."""
+
+import re
+from collections import Counter, defaultdict
+
+from vortex_idl import keys
+
+MAX_SEGMENTS = 25
+MAX_PARAMETERS = 15
+MAX_REPEATS = 3
+# Of one path's addresses, those past this many must bring a parameter value not yet seen.
+FREE_COMBINATIONS = 50
+FIRST_YEAR, YEARS_AHEAD = 1990, 2
+
+_CALENDAR = re.compile(r"[ck]alend|agenda|\|q:(?:year|month|date|week|day)=", re.I)
+_DATE = re.compile(
+    r"[:=]((?:19|20)\d\d)(?:[-_]|\|p:|%2F)?(?:0?[1-9]|1[0-2])(?:[-_]?[0-3]\d)?[|.]"
+    r"|\|q:(?:year|yr|y)=(\d{4})\|"
+)
+
+
+def _repeats(tokens: list[str]) -> bool:
+    segments = [token for token in tokens if token[0] == "p"]
+    names = Counter(token.partition("=")[0] for token in tokens if token[0] == "q")
+    return (
+        len(segments) > MAX_SEGMENTS
+        or names.total() > MAX_PARAMETERS
+        # Numbers repeat by chance: /1/1/1/1.
+        or any(n > MAX_REPEATS and not s[2:].isdigit() for s, n in Counter(segments).items())
+    )
+
+
+def _out_of_time(key: str, year: int) -> bool:
+    """A date far ahead; or in a calendar, also one before the web. An archive may go further."""
+    path = key[len(keys.site(key)) - 1 :]
+    if not (date := _DATE.search(path)):
+        return False
+    found = int(date[1] or date[2])
+    if calendar := _CALENDAR.search(path):
+        return found > year + YEARS_AHEAD or (found < FIRST_YEAR and "|q:" not in calendar[0])
+    return found > year + YEARS_AHEAD and len(date[0]) > len(":20301|")
+
+
+class Traps:
+    """Judges the candidates of one level of one visit, in their order."""
+
+    def __init__(self, year: int) -> None:
+        self._year = year
+        self._variants: Counter[str] = Counter()
+        self._values: defaultdict[str, set[str]] = defaultdict(set)
+
+    def is_trap(self, key: str) -> bool:
+        tokens = keys.tokens(key)
+        return _repeats(tokens) or _out_of_time(key, self._year) or self._recombines(key, tokens)
+
+    def _recombines(self, key: str, tokens: list[str]) -> bool:
+        parameters = {token for token in tokens if token[0] == "q"}
+        if len(parameters) < 3:
+            return False
+        path = keys.without_query(key)
+        self._variants[path] += 1
+        familiar = parameters <= self._values[path]
+        self._values[path] |= parameters
+        return familiar and self._variants[path] > FREE_COMBINATIONS

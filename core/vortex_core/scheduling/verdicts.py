@@ -1,0 +1,64 @@
+"""One line on how an entity's crawl went, with the next step."""
+
+from vortex_idl.crawl import OUTCOMES, Visit
+from vortex_idl.jacomytree import StartPage
+from vortex_idl.model import Verdict
+
+REFUSALS = (401, 403, 407, 429, 451)
+
+
+def _pages(count: int) -> str:
+    return f"{count:,} page" + "s" * (count != 1)
+
+
+def verdict(visit: Visit, starts: list[StartPage]) -> Verdict:
+    read = visit.outcomes.get("ok", 0)
+    moved = [start.moved_to for start in starts if start.moved_to]
+    readable = [start for start in starts if start.outcome == "ok"]
+    if moved and not readable:
+        message = f"Moved to {moved[0]}. Merge the two entities, and crawl again."
+        return Verdict(code="moved", message=message, moved_to=moved[0])
+    if not read and (failed := [start for start in starts if start.outcome != "not_text"]):
+        return _unread(failed[0])
+    if skipped := visit.outcomes.get("host_down"):
+        message = f"Stopped with {_pages(skipped)} left, as the site kept failing. Crawl it later."
+        return Verdict(code="stopped", message=message)
+    if visit.capped:
+        message = f"Stopped at the cap of {_pages(visit.max_pages)}. Raise the cap to go further."
+        return Verdict(code="capped", message=message + _traps(visit))
+    if readable and all(start.needs_javascript for start in readable):
+        message = "Needs JavaScript to show its text and links. Add inner pages as start pages."
+        return Verdict(code="javascript", message=message)
+    if not visit.outcomes:
+        return Verdict(code="dead", message="No page could be fetched. Add a start page.")
+    failures = sum(
+        n for name, n in visit.outcomes.items() if name not in ("ok", "redirect", "not_text")
+    )
+    message = f"Complete to depth {visit.depth}: {_pages(read)} read"
+    message += f", {failures:,} not." if failures else "."
+    return Verdict(code="complete", message=message + _traps(visit))
+
+
+def _traps(visit: Visit) -> str:
+    return f" Left out as traps: {_pages(visit.traps)}." if visit.traps else ""
+
+
+def _unread(start: StartPage) -> Verdict:
+    cause = (start.detail or OUTCOMES[start.outcome]).rstrip(".")
+    if start.outcome == "robots":
+        code, message = "blocked", "Blocked by robots.txt. Ask the site's owner for leave."
+    elif start.outcome == "http_error" and start.http_status in REFUSALS:
+        code = "blocked"
+        message = (
+            f"Blocked (HTTP {start.http_status}). Set a contact, or a longer delay, and retry."
+        )
+    elif start.outcome == "private_address":
+        code, message = "private", "On a private address. Allow private addresses to crawl it."
+    elif start.outcome == "tls":
+        code = "certificate"
+        message = f"No secure connection ({cause}). If you trust it, turn off certificate checks."
+    elif start.outcome == "proxy":
+        code, message = "dead", f"Not reached ({cause}). Check the address and the proxy."
+    else:
+        code, message = "dead", f"Dead ({cause}). Check the start page, or retry later."
+    return Verdict(code=code, message=message)
