@@ -69,7 +69,8 @@ def _in_corpus(view: View, needed: Level) -> View:
                 % {"needed": needed.label, "held": held.label}
             )
         user = account(request)
-        return view(request, Workbench(corpus, vortex(), user and user.username), **arguments)
+        author = user.username if user else None
+        return view(request, Workbench(corpus, vortex(), author), **arguments)
 
     return signed_in(guarded)
 

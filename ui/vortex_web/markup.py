@@ -103,7 +103,7 @@ def prefix_url(prefix: Prefix) -> str:
 @register.filter
 def badge(code: str) -> str:
     """For a status, an iteration's state or a verdict."""
-    label = words.STATUSES.get(code) or words.STATES.get(code) or words.VERDICTS.get(code, code)
+    label = (words.STATUSES | words.STATES | words.VERDICTS).get(code) or code
     tone = "warning" if code in words.VERDICTS and code != "complete" else code
     return format_html('<span class="badge {}">{}</span>', tone, label)
 

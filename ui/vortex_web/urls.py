@@ -1,6 +1,6 @@
 """The site's routes. A route's name begins with that of its place in the sidebar."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from vortex_web.views import (
     corpora,
@@ -38,7 +38,7 @@ ENTITY = [
     path("remedy/", crawls.remedy, name="crawls-remedy"),
 ]
 
-CORPUS = [
+CORPUS: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
     path("add/", overview.overview, name="add"),
     path("crawls/", crawls.crawls, name="crawls"),

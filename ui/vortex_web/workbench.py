@@ -65,8 +65,6 @@ class Workbench(Corpus):
     def page_at(self, url: str) -> Page | None:
         """With its text. For an alias, the page that it stands for."""
         found = self.lookup(url)
-        if found.alias_of:
-            found = self.lookup(found.alias_of)
         if not found.address:
             return None
         pages = self.some_pages(None, 1, key=found.address.key, with_text=True).pages

@@ -123,6 +123,12 @@ def matrix(request: HttpRequest, corpus: Workbench) -> HttpResponse:
         (row, [(cells[row, to], math.ceil(HEAT_LEVELS * cells[row, to] / most)) for to in values])
         for row in values
     ]
-    context = {"category": chosen.name, "names": names, "shown": values, "rows": rows}
-    context |= {"cut": len(chosen.values) > len(values), "by_pages": by_pages}
+    context = {
+        "category": chosen.name,
+        "names": names,
+        "shown": values,
+        "rows": rows,
+        "cut": len(chosen.values) > len(values),
+        "by_pages": by_pages,
+    }
     return render(request, "tags_matrix.html", context)

@@ -54,7 +54,7 @@ def branch(request: HttpRequest, corpus: Workbench) -> HttpResponse:
         return corpus.create(
             url,
             name=data.get("name", "").strip() or None,
-            status=owner and owner.status,
+            status=owner.status if owner else None,
             page="page" in data,
             move=True,
             preview=preview,

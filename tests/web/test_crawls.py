@@ -1,0 +1,74 @@
+import pytest
+
+from vortex_client import WebEntityNotFound
+
+
+def remedy(site, entity):
+    """Press the button on an entity's row, and return its label."""
+    (button,) = site.get("crawls/").tree.xpath(f"//button[contains(@hx-post, '/{entity.id}/')]")
+    site.post(button.get("hx-post"), code=entity.verdict.code)
+    return button.text
+
+
+def test_a_selection_is_crawled_with_the_settings_of_the_form(site, demo):
+    chosen = demo.entity("salmonrun.example")
+    form = site.post("crawls/selected/", id=chosen.id).form("//form")
+    site.post("crawls/start/", form, depth="0")
+    ran = demo.wait().iteration
+    assert (ran.entities, ran.settings.depth, demo.entity(chosen).crawled_pages) == (1, 0, 1)
+    assert demo.settings().depth == 1
+
+
+def test_the_next_iteration_takes_up_what_was_discovered(site, demo):
+    expected = demo.status().next_entities
+    assert "nothing new to crawl" in site.refused("crawls/start/", what="new")
+    site.post("crawls/start/", what="next", depth="0", delay="60")
+    assert demo.status().iteration.entities == expected > 0
+
+
+def test_a_crawl_is_paused_resumed_and_cancelled(site, demo):
+    site.post("crawls/start/", what="recrawl", delay="2")
+    assert "Pages waiting" in site.get("crawls/progress/").text
+    for order, state in (("pause", "paused"), ("resume", "running"), ("cancel", "cancelled")):
+        site.post("crawls/control/", order=order)
+        assert site.get("crawls/").texts("//@data-state") == [state]
+    assert site.get("crawls/progress/").headers["HX-Refresh"] == "true"
+
+
+def test_a_setting_out_of_range_is_refused_by_its_label(site):
+    assert "Pages per entity" in site.refused("crawls/start/", what="recrawl", max_pages="0")
+
+
+def test_a_moved_seed_is_merged_into_the_curated_entity_at_its_new_address(site, demo):
+    moved = demo.entity("stopthebarrage.example")
+    assert remedy(site, moved) == "Merge with the new address"
+    assert demo.entity("stopthebarrage.example").name == "Save the Orvane"
+    with pytest.raises(WebEntityNotFound):
+        demo.entity(moved.id)
+
+
+def test_a_moved_seed_takes_in_an_uncurated_address_and_is_crawled(blank, corpus, demo_web):
+    corpus.configure(proxy=demo_web.proxy, delay=0)
+    corpus.crawl("http://stopthebarrage.example/")
+    moved = corpus.entity("stopthebarrage.example")
+    remedy(blank, moved)
+    corpus.wait()
+    after = corpus.entity("savetheorvane.example")
+    assert (after.id, after.status, after.verdict.code) == (moved.id, "IN", "complete")
+    assert after.crawled_pages > 1
+
+
+def test_raising_the_cap_reads_more_pages(site, demo):
+    demo.crawl(entities="salmonrun.example", max_pages=1)
+    demo.edit("salmonrun.example", status="IN")
+    assert remedy(site, demo.entity("salmonrun.example")) == "Raise the cap"
+    demo.wait()
+    assert demo.entity("salmonrun.example").crawled_pages == 4
+
+
+def test_a_dead_site_is_tried_again_in_a_new_iteration(site, demo):
+    demo.crawl("http://barrage2010.example/")
+    dead = demo.entity("barrage2010.example")
+    assert remedy(site, dead) == "Retry"
+    assert demo.wait().iteration.outcomes == {"http_error": 1}
+    assert demo.entity(dead).iteration == dead.iteration + 1

@@ -1,0 +1,70 @@
+"""What holds for every route."""
+
+import pytest
+
+from tests.web.routes import corpus_paths
+
+MARKUP = '<img src=x class="injected">"\'><i class="injected">'
+
+
+def pages(visitor, entity, **query):
+    for path in ["/", *corpus_paths(entity)]:
+        reply = visitor.get(path, expect=None, **query)
+        assert reply.status in (200, 404, 405, 422), f"{path}: {reply.text[-500:]}"
+        if reply.headers.get_content_type() == "text/html" and reply.body:
+            yield path, reply
+
+
+@pytest.mark.parametrize("entity", [0, 1])
+def test_an_empty_corpus_breaks_no_screen(blank, entity):
+    assert sum(reply.status == 200 for _, reply in pages(blank, entity)) > 12
+
+
+def test_no_get_changes_anything(site, demo):
+    before = demo.status(), list(demo.history())
+    wishes = {"id": 1, "status": "OUT", "set_status": "OUT", "name": "x", "confirmed": 1}
+    wishes |= {"step": before[1][0].id, "url": "http://new.example/", "what": "recrawl"}
+    assert len(list(pages(site, 1, **wishes))) > 12
+    assert (demo.status(), list(demo.history())) == before
+
+
+def test_every_page_has_a_strict_policy_local_assets_and_labelled_controls(site):
+    unlabelled = (
+        "//*[self::input[not(@type='hidden')] or self::select or self::textarea]"
+        "[not(@aria-label or ancestor::label or @id = //label/@for)]"
+        "| //*[self::button or self::a][not(normalize-space() or @title or @aria-label)]"
+    )
+    for path, reply in pages(site, 1):
+        policy = reply.headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy and "unsafe" not in policy
+        assert reply.texts("//@style | //style | //script[not(@src or @type)]") == [], path
+        assert all(url.startswith("/static/") for url in reply.texts("//@src | //link/@href"))
+        assert reply.tree.xpath(unlabelled) == [], path
+
+
+def test_text_from_users_and_from_the_web_never_becomes_markup(blank, corpus, web):
+    web.page("http://a.example/", [("http://b.example/", MARKUP)], title=MARKUP, text=MARKUP)
+    corpus.crawl("http://a.example/", proxy=web.proxy, delay=0)
+    corpus.edit([1, 2], name=MARKUP, notes=MARKUP, tags={MARKUP: MARKUP, "items": MARKUP})
+    showing = 0
+    for entity, query in ((1, {}), (2, {}), (1, {"url": "http://a.example/", "q": "injected"})):
+        for path, reply in pages(blank, entity, **query):
+            assert reply.tree.xpath("//*[@class='injected']") == [], path
+            showing += MARKUP in reply.tree.text_content()
+    assert showing > 30
+    for path, reply in pages(blank, 1, text=MARKUP, q=MARKUP, url=MARKUP, tag=MARKUP):
+        assert reply.tree.xpath("//*[@class='injected']") == [], path
+
+
+def test_another_host_name_is_refused(blank):
+    assert blank.send("GET", "/", headers={"Host": "rebound.example"}).status == 400
+    assert blank.send("GET", "/", headers={"Host": f"localhost:{blank.port}"}).status == 200
+
+
+def test_a_post_from_another_site_is_refused(blank, corpus):
+    blank.get("")
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    stolen = {"X-CSRFToken": blank.cookies["vortex_csrf"], "Origin": "http://elsewhere.example"}
+    for headers in (form, form | stolen):
+        blank.send("POST", "tags/category/", "name=side", headers, expect=403)
+    assert corpus.categories() == []
