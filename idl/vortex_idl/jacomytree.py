@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
-from vortex_idl import crawl, errors, model, store
+from vortex_idl import core, crawl, errors, model, store
 from vortex_idl.wire import Method, Spec, Struct, blank
 
 

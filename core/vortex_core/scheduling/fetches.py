@@ -90,7 +90,7 @@ class Reader:
         return result
 
     def _links(self, fetch: Fetch) -> Outlinks:
-        add, targets, invalid = self.table.add, list[int](), set()
+        add, targets, invalid = self.table.add, list[int](), set[int]()
         for href in fetch.links:
             try:
                 targets.append(add(href))

@@ -79,7 +79,7 @@ class Scheduler:
 
     @contextmanager
     def guarded(self, crawl: Crawl) -> Iterator[None]:
-        """Whatever fails, the queue still holds the work: it is tried again, or the crawl pauses."""
+        """Whatever fails, the queue holds the work: it is tried again, or the crawl pauses."""
         try:
             yield
         except Unreachable:
