@@ -6,6 +6,8 @@ The names in `__all__` are public. The modules that define them are not.
 from vortex_client.corpus import Corpus
 from vortex_client.crawling import SettingValues
 from vortex_client.editing import Edit
+from vortex_client.files.reports import Ambiguous, ExportReport, ImportReport, Problem, SeedList
+from vortex_client.files.transfers import EXPORT_FORMATS, read_seeds
 from vortex_client.filters import Filters
 from vortex_client.graphs import Edge, Graph
 from vortex_client.listing import Listing
@@ -37,9 +39,11 @@ from vortex_idl.model import (
 from vortex_idl.wire import VortexError
 
 __all__ = [
-    "Address", "Branch", "Category", "Change", "Corpus", "CorpusInfo", "Edge", "Edit", "Entity",
-    "EntityLink", "EntityRef", "Family", "Filters", "Graph", "Iteration", "Link", "Listing",
-    "Lookup", "Move", "Page", "Prefix", "Proposal", "Refused", "Rule", "Seed", "SeedReport",
+    "EXPORT_FORMATS", "Address", "Ambiguous", "Branch", "Category", "Change", "Corpus",
+    "CorpusInfo", "Edge", "Edit", "Entity", "EntityLink", "EntityRef", "ExportReport", "Family",
+    "Filters", "Graph", "ImportReport", "Iteration", "Link", "Listing", "Lookup", "Move", "Page",
+    "Prefix", "Problem", "Proposal", "Refused", "Rule", "Seed", "SeedList", "SeedReport",
     "SeedResult", "SettingValues", "Settings", "Status", "Step", "Suggestion", "Unavailable",
     "UrlNode", "Verdict", "Visit", "Vortex", "VortexError", "WebEntityNotFound", "WorkerInfo",
+    "read_seeds",
 ]  # fmt: skip

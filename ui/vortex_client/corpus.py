@@ -5,6 +5,7 @@ import os
 from typing import Self
 
 from vortex_client.crawling import Crawling
+from vortex_client.files.transfers import Transfers
 from vortex_client.graphs import Graphs
 from vortex_client.links import Links
 from vortex_client.listing import html_table
@@ -23,7 +24,7 @@ def _user() -> str:
         return ""
 
 
-class Corpus(Reading, Crawling, Links, Graphs):
+class Corpus(Transfers, Reading, Crawling, Links, Graphs):
     """One web corpus: `name`, or else $VORTEX_CORPUS, or else `default`.
 
     It starts the processes that it needs, as `Vortex` does, and is created by the first write.

@@ -1,0 +1,74 @@
+"""What reading, importing and exporting a file give back."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from vortex_idl.core import Seed, SeedReport
+from vortex_idl.errors import Refused
+from vortex_idl.model import Change
+
+
+class Problem(NamedTuple):
+    """A row, or a part of one, that was left out. In JSON, `line` is the record's number."""
+
+    line: int
+    text: str
+    reason: str
+
+    def __str__(self) -> str:
+        shown = self.text[:200]
+        named = "" if shown[:40] in self.reason else f"{shown!r}: "
+        return f"Line {self.line}: {named}{self.reason}"
+
+
+class Ambiguous(Refused):
+    """The file can be read in several ways. `option` names the argument that settles it."""
+
+    def __init__(self, message: str, option: str, choices: list[str]) -> None:
+        super().__init__(message)
+        self.option = option
+        self.choices = choices
+
+
+@dataclass
+class SeedList:
+    """The seeds of a file. Only Core knows which of their URLs are valid."""
+
+    file: str
+    seeds: list[Seed] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    """Where each seed stands in the file."""
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """How the file was read, where there was a choice."""
+    columns: list[str] = field(default_factory=list)
+    """For a table: its columns, the one that gave the URLs, and its first rows."""
+    url_column: str | None = None
+    sample: list[list[str]] = field(default_factory=list)
+
+
+@dataclass
+class ImportReport:
+    """What an import did or, in a preview, would do. It counts seeds, entities or links."""
+
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    refused: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    """Refused rows, and refused parts of rows that went in, by line."""
+    notes: list[str] = field(default_factory=list)
+    change: Change | None = None
+    """The curation step. Links are imported outside the history."""
+    seeds: SeedReport | None = None
+    """For seeds: each one's entity. `Corpus.crawl` takes it."""
+
+
+@dataclass
+class ExportReport:
+    paths: list[Path]
+    """The files written: two for a graph as CSV, none for a stream."""
+    rows: int = 0
+    """Entities, pages or nodes."""
+    edges: int | None = None

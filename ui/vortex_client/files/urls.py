@@ -1,0 +1,72 @@
+"""Spotting URLs in cells and in prose. Whether one is valid is for Core to say."""
+
+import re
+
+_HOST = r"(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?|\d{1,3}(?:\.\d{1,3}){3}|localhost"
+_URL = re.compile(rf"(?i)https?://\S+|(?:{_HOST})(?::\d+)?(?:[/?#]\S*)?")
+_EXPLICIT = re.compile(r"(?i)https?://|www\.")
+_IN_PROSE = re.compile(r"(?i)(?:https?://|(?<![\w@./-])www\.)[^\s<>\"“”«»，。、（）]+")
+# A list inside one cell. A URL that carries another in its query has no such mark before it.
+_NEXT = re.compile(r"(?i)(?:[,;|]|\]\()(?=https?://|www\.)")
+_WRAPPED = re.compile(r"""^[<(\["'“«`*]|[<>"]|\]\(""")
+_FILE_NAME = re.compile(r"[^\s.,:;]\.[A-Za-z]\w{1,4}$")
+_CLOSERS = {")": "(", "]": "[", "}": "{"}
+
+
+def is_url(text: str) -> bool:
+    return _URL.fullmatch(text) is not None
+
+
+def is_explicit(text: str) -> bool:
+    """It starts as only a URL does, where `Acrimed.org` may be a name."""
+    return _EXPLICIT.match(text) is not None
+
+
+def holds_urls(cell: str) -> bool:
+    """It is a URL, or a list of them."""
+    words = cell.split()
+    return bool(words) and all(is_url(word.rstrip(",;")) for word in words[:5] if word != "|")
+
+
+def mentions_url(cell: str) -> bool:
+    return holds_urls(cell) or _IN_PROSE.search(cell) is not None
+
+
+def find_urls(text: str) -> list[str]:
+    """The URLs in a cell or a line. One that stands alone keeps its final punctuation."""
+    words = text.split()
+    if len(words) == 1 and not _WRAPPED.search(text) and is_url(words[0]):
+        return _NEXT.split(words[0].removesuffix("&nbsp;").rstrip(",;"))
+    if len(words) > 1 and _has_spaces_in_path(words):
+        return [text.strip()]
+    listed = [word for word in re.split(r"[\s,;|]+", text) if word]
+    if listed and not _WRAPPED.search(text) and all(map(is_url, listed)):
+        return listed
+    text = text.replace("&nbsp;", " ").replace("&amp;", "&")
+    found = [_trim(url) for match in _IN_PROSE.findall(text) for url in _NEXT.split(match)]
+    if not found:
+        # A bare host, after a bullet or a number, between quotes, or before a comment.
+        bare = re.fullmatch(r"(?:[-*•]\s+|\d+[.)]\s+)?[\"'<]?([^\s\"'<>]+)[\"'>]?(\s+#.*)?", text)
+        found = [bare[1]] if bare and is_url(bare[1]) else []
+    return list(dict.fromkeys(found))
+
+
+def _has_spaces_in_path(words: list[str]) -> bool:
+    """`https://example.org/annual report.pdf`"""
+    return (
+        is_explicit(words[0])
+        and re.search(r"[^/:]/.*[^/]$", words[0][:2000]) is not None
+        and not _FILE_NAME.search(words[0])
+        and re.search(r"(?i)\.(pdf|html?|php|aspx?|docx?|txt)$", words[-1]) is not None
+        and not any(map(is_explicit, words[1:]))
+    )
+
+
+def _trim(url: str) -> str:
+    """Drop the sentence's punctuation, and the brackets that the URL did not open."""
+    spare = {close: url.count(close) - url.count(open) for close, open in _CLOSERS.items()}
+    end = len(url)
+    while end and (url[end - 1] in ".,;:!?'’*`…|" or spare.get(url[end - 1], 0) > 0):
+        end -= 1
+        spare[url[end]] = spare.get(url[end], 0) - 1
+    return url[:end]
