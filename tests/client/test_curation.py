@@ -164,6 +164,7 @@ def test_a_mistake_is_explained_and_changes_nothing(oak, mistake, error, hint):
 
 
 def test_threads_that_share_a_corpus_get_their_own_answers(corpus):
+    corpus.add("example.org")
     urls = [f"https://site{number}.example/" for number in range(200)]
     with ThreadPoolExecutor(8) as pool:
         assert [found.address.url for found in pool.map(corpus.lookup, urls)] == urls

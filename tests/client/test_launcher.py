@@ -65,8 +65,8 @@ def test_a_corpus_that_is_dropped_lets_its_processes_go(tmp_path):
 FORKER = """
 import multiprocessing, sys
 from vortex_client import Corpus
-corpus = Corpus(data=sys.argv[1])
-corpus.status()
+corpus = Corpus("forked", sys.argv[1])
+corpus.add("example.org")
 def read(url):
     return corpus.lookup(url).input
 urls = [f"site{number}.example" for number in range(300)]

@@ -70,6 +70,9 @@ class _Child:
         self.group = group
         self.service = service
         self.process: subprocess.Popen[bytes] | None = None
+        self.awaited: subprocess.Popen[bytes] | None = None
+        """The process started for the present wait. The end of an earlier one is no failure."""
+        self._has_served = False
         self._stderr = folder.logs / f"{service.name}.stderr"
         self._stderr_start = 0
         self._started_at = self._retry_at = self._pause = 0.0
@@ -77,27 +80,24 @@ class _Child:
     def is_ready(self) -> bool:
         """Take one step towards having it ready. Raises if our attempt has failed."""
         if self.folder.announced(self.service.name):
+            self._has_served = True
             return True
-        if self.process and (code := self.process.poll()) is not None:
-            self.process = None
-            if code not in (0, ALREADY_RUNNING):
-                raise Unavailable(self._last_words(code))
         # One that runs unannounced is starting, or stopping: either way, it is worth the wait.
-        if not self.process and not self.folder.is_running(self.service.name):
+        if self.is_dead():
+            if self.awaited and self.awaited.returncode not in (0, ALREADY_RUNNING):
+                raise Unavailable(self._last_words(self.awaited.returncode))
             self._spawn()
+            self.awaited = self.process
         return False
 
-    def forget_ended(self) -> None:
-        if self.process and self.process.poll() is not None:
-            self.process = None
-
     def is_dead(self) -> bool:
-        self.forget_ended()
-        return not self.process and not self.folder.is_running(self.service.name)
+        if self.process and self.process.poll() is None:
+            return False
+        return not self.folder.is_running(self.service.name)
 
     def revive(self) -> None:
         now = time.monotonic()
-        if not self.is_dead() or now < self._retry_at:
+        if not self._has_served or now < self._retry_at or not self.is_dead():
             return
         if now - self._started_at > self._pause + STEADY:
             self._pause = 0.0
@@ -163,7 +163,7 @@ class Launcher:
                     children.append(self._children.setdefault(service.name, child))
                     children[-1].service = service
             for child in children:
-                child.forget_ended()  # The end of an earlier process is no failure to start.
+                child.awaited = None
             self._await(children)
 
     def _await(self, waiting: list[_Child]) -> None:
