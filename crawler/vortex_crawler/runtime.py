@@ -1,6 +1,7 @@
 """Runs a worker on Twisted's asyncio reactor."""
 
 import asyncio
+import faulthandler
 import gc
 import sys
 import threading
@@ -16,6 +17,8 @@ from twisted.logger import (
 )
 
 from vortex_crawler.worker import Source, Worker
+
+STUCK_AFTER = 60.0
 
 
 def run_worker(
@@ -48,6 +51,12 @@ def run_worker(
             stopping.set()
             crawler.close()
 
+    def watch() -> None:
+        # A worker that a page has wedged ends, to be restarted. Core then sets that page aside.
+        faulthandler.dump_traceback_later(STUCK_AFTER, exit=True)
+        loop.call_later(STUCK_AFTER / 10, watch)
+
+    watch()
     gc.freeze()
     task = loop.create_task(work())
     task.add_done_callback(lambda _: reactor.stop())

@@ -66,7 +66,6 @@ class Desk:
         command = [sys.executable, *launch, "--data", str(self.folder.path), *arguments]
         self.process = subprocess.Popen(command, env={**os.environ, **environment})
         until(lambda: self.requests or self.process.poll() is not None)
-        assert self.process.poll() is None
 
     def close(self):
         if self.process:

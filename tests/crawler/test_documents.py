@@ -114,6 +114,14 @@ def test_a_reader_that_crashes_or_hangs_costs_one_document(blow, detail):
     asyncio.run(scenario())
 
 
+def test_a_tag_with_endless_attributes_is_read_under_the_deadline():
+    page = "<a " + " ".join(f"a{number}" for number in range(190_000)) + ">"
+    reader = Reader(Backlog())
+    reader.timeout = 0.01
+    with pytest.raises(Fault, match="reading took more than"):
+        asyncio.run(reader.read(Document(A), io.BytesIO(page.encode())))
+
+
 def test_a_million_identical_links_count_once(web, get):
     body = gzip.compress(b"<a href=a>" * 1_000_000, 1)
     web.answer("/", body=body, headers={"Content-Encoding": "gzip"})

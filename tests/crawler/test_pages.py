@@ -6,7 +6,7 @@ import pytest
 from vortex_crawler.fault import Fault
 from vortex_crawler.reading import documents
 from vortex_crawler.reading.documents import Document
-from vortex_crawler.reading.links import MAX_LINKS
+from vortex_crawler.reading.links import MAX_CHARACTERS, MAX_LINKS
 
 A = "https://a.example"
 
@@ -74,6 +74,8 @@ def test_too_many_distinct_links_are_cut_and_flagged():
     assert not read(page + "<a href=/0>").links_cut
     fetch = read(page + "<a href=/more>")
     assert fetch.links_cut and len(fetch.links) == len(fetch.anchors) == MAX_LINKS
+    fetch = read(f"<base href=/{'a' * 3900}/>{page}")
+    assert fetch.links_cut and sum(map(len, fetch.links)) <= MAX_CHARACTERS
 
 
 @pytest.mark.parametrize(
@@ -103,10 +105,15 @@ def test_text_is_what_a_reader_sees():
     fetch = read(
         """<html lang=fr-CA><title> Les\n chênes &amp; co </title><style>p{}</style>
         <h1>Oak</h1><p>W<b>or</b>d<br>two<ul><li>a<LI>b</ul><table><td>c<td>d</table>e
-        <script>x()</script><noscript>Enable</noscript><p hidden>no</p><svg><title>i</title></svg>f"""
+        <script>x()</script><noscript>Enable</noscript><p hidden>no</p>
+        <svg><title>i</title></svg>f"""
     )
     assert (fetch.title, fetch.language) == ("Les chênes & co", "fr")
     assert fetch.text == "Oak Word two a b c d e f"
+
+
+def test_an_unclosed_link_takes_its_anchor_from_its_start():
+    assert read("<a href=/a>Oak<b>lab" + "<i></i>" * 1000 + "far").anchors == ["Oak lab"]
 
 
 def test_text_is_capped_or_left_out():

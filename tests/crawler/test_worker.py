@@ -110,6 +110,18 @@ def test_a_worker_ends_when_nobody_holds_its_group(own_desk):
     assert own_desk.process.wait(60) == 0
 
 
+def test_a_wedged_worker_ends_so_that_it_can_be_restarted(own_desk, web):
+    script = """from vortex_crawler import __main__, runtime
+from vortex_crawler.reading import pages
+runtime.STUCK_AFTER = 2
+pages.read = lambda *_: __import__("time").sleep(1000)
+__main__.main()"""
+    web.page("/")
+    own_desk.give(web.url(), allow_private=True)
+    own_desk.start_worker(launch=["-c", script])
+    assert own_desk.process.wait(60) == 1
+
+
 def test_no_connections_is_a_usage_error(tmp_path):
     command = [sys.executable, "-m", "vortex_crawler", "--data", tmp_path, "--connections", "0"]
     ended = subprocess.run(command, capture_output=True, text=True)

@@ -10,6 +10,8 @@ from vortex_idl.crawl import Fetch
 MAX_LINKS = 20_000
 MAX_LISTED = 50_000
 MAX_URL = 4000
+# For all the URLs of one document: under a long base, a few bytes make thousands.
+MAX_CHARACTERS = 8_000_000
 MAX_ANCHOR = 200
 
 _WEB = ("http://", "https://")
@@ -29,8 +31,11 @@ def resolve(base: str, reference: str) -> str | None:
 
 def listed(base: str, references: Iterable[str]) -> list[str]:
     urls: dict[str, None] = {}
+    room = MAX_CHARACTERS
     for reference in references:
-        if len(urls) < MAX_LISTED and reference.strip() and (url := resolve(base, reference)):
+        if reference.strip() and (url := resolve(base, reference)) and url not in urls:
+            if len(urls) == MAX_LISTED or (room := room - len(url)) < 0:
+                break
             urls[url] = None
     return list(urls)
 
@@ -47,6 +52,7 @@ class Links:
     def __init__(self, fetch: Fetch, page: str, base: str, encoding: str = "utf-8") -> None:
         self._fetch = fetch
         self._base = base
+        self._room = MAX_CHARACTERS
         self._encoding = None if encoding.startswith("utf") else encoding
         self._by_url = {page: _NO_LINK}
         self._by_reference: dict[str, int] = {}
@@ -83,7 +89,8 @@ class Links:
         if len(url) > MAX_URL:
             fetch.rejected_links += 1
             return _NO_LINK
-        if len(fetch.links) == MAX_LINKS:
+        self._room -= len(url)
+        if len(fetch.links) == MAX_LINKS or self._room < 0:
             fetch.links_cut = True
             return _NO_LINK
         position = self._by_url[url] = len(fetch.links)

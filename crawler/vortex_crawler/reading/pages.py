@@ -12,16 +12,18 @@ from vortex_idl.crawl import Fetch
 PROMPT_REFRESH = 10
 # With scripts, no link and less text than this, a page is taken to be built by JavaScript.
 SHELL_TEXT = 200
+ANCHOR_ELEMENTS = 50
 
 _PARSER = etree.HTMLParser(
     encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
 )
 # A space before these tags keeps their words apart, and costs far less than a walk of the tree.
+# The first look-ahead only saves time, on the commonest inline tags.
 _BLOCK = re.compile(
-    rb"<(?=/?(?:p|div|li|t[dh]|d[dt]|br|h[1-6r]|[uod]l|pre|table|option|button|label|blockquote"
+    rb"<(?!/?(?:sp|a[ >]|co|e))"
+    rb"(?=(?i:/?(?:p|div|li|t[dh]|d[dt]|br|h[1-6r]|[uod]l|pre|table|option|button|label|blockquote"
     rb"|section|article|aside|nav|header|footer|main|figcaption|caption|summary|address|center"
-    rb"|legend|form)[\s/>])",
-    re.IGNORECASE,
+    rb"|legend|form)[\s/>]))"
 )
 # libxml2 leaves out what follows these, and browsers do not.
 _END = re.compile(rb"</(?:body|html)\s*>", re.IGNORECASE)
@@ -35,7 +37,7 @@ _REFRESH = re.compile(
     re.IGNORECASE | re.DOTALL,
 ).match
 _NOFOLLOW_REL = re.compile(r"\b(?:nofollow|ugc|sponsored)\b", re.IGNORECASE).search
-_HIDDEN = etree.XPath("//@hidden[. != 'until-found']/..")
+_HIDDEN = etree.XPath("/descendant::*/@hidden[. != 'until-found']")
 
 
 def says_nofollow(directives: str) -> bool:
@@ -105,11 +107,16 @@ def _add_links(fetch: Fetch, root: etree._Element, links: Links, nofollow: bool)
 
 
 def _anchor(element: etree._Element) -> str:
-    # An unclosed link may hold the rest of the page.
-    text = "".join(islice(element.itertext(), 40)) if len(element) else element.text
+    parts, text = [element], element.text
+    if len(element):
+        parts = list(islice(element.iter(), ANCHOR_ELEMENTS))
+        if len(parts) < ANCHOR_ELEMENTS:
+            text = etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+        else:  # An unclosed link may hold the rest of the page.
+            text = " ".join((part.text or "")[:MAX_ANCHOR] for part in parts)
     if text and (text := tidy(text, MAX_ANCHOR)):
         return text
-    for each in islice(element.iter(), 10):
+    for each in parts:
         if label := each.get("alt") or each.get("aria-label") or each.get("title"):
             return tidy(label, MAX_ANCHOR)
     return ""
@@ -123,7 +130,8 @@ def _title(root: etree._Element) -> str:
 
 
 def _visible_text(root: etree._Element) -> str:
-    for element in _HIDDEN(root):
+    for attribute in _HIDDEN(root):
+        element = attribute.getparent()
         # A page that hides all of itself is waiting for a script to show it.
         if element.tag not in ("html", "body"):
             element.clear(keep_tail=True)

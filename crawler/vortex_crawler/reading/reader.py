@@ -2,6 +2,7 @@
 
 import asyncio
 import pickle
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -20,6 +21,9 @@ LARGE = 1_500_000
 PROCESSES = 2
 READ_TIMEOUT = 30.0
 IDLE_TIMEOUT = 10.0
+# libxml2 takes quadratic time over the attributes of one tag, which shows in a page this long.
+LONG = 100_000
+_CROWDED_TAG = re.compile(rb"<[a-zA-Z](?:[^<>\s]*+\s++){2000}").search
 
 
 class Reader:
@@ -61,6 +65,8 @@ def _read_here(document: Document, body: IO[bytes]) -> Fetch | None:
     if len(data) > document.limit:
         raise too_large(document.limit)
     if len(data) > LARGE or kind_of(document.content_type, data) == "pdf":
+        return None
+    if len(data) > LONG and _CROWDED_TAG(data):
         return None
     return documents.read(document, data)
 
