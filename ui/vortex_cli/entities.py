@@ -61,7 +61,7 @@ def create(
         change = corpus.create(
             urls, page=page, move=move, preview=preview, name=name, status=status, add_tags=tag
         )
-        entity_views.say_creation(change, preview, as_json)
+        say_change(change, preview, as_json)
 
 
 @app.command()
@@ -75,7 +75,7 @@ def split(
     """Make a subtree an entity, with the status of the one that it leaves."""
     with open_corpus() as corpus:
         change = corpus.split(url, page=page, preview=preview, name=name)
-        entity_views.say_creation(change, preview, as_json)
+        say_change(change, preview, as_json)
 
 
 @app.command("set")

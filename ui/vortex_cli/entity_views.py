@@ -16,10 +16,9 @@ from vortex_cli.output import (
     named,
     prefix_text,
     say,
-    say_change,
     say_json,
 )
-from vortex_client import Change, Entity, Page
+from vortex_client import Entity, Page
 from vortex_client.graphs import prefix_url
 
 
@@ -28,12 +27,6 @@ def _record(entity: Entity) -> dict[str, Any]:
         "prefixes": [prefix_url(prefix) for prefix in entity.prefixes],
         "page_prefixes": [prefix_url(prefix) for prefix in entity.prefixes if prefix.page],
     }
-
-
-def say_creation(change: Change, preview: bool, as_json: bool) -> None:
-    say_change(change, preview, as_json)
-    if not (preview or as_json):
-        say(f"Its id is {change.entities[0]}.")
 
 
 def list_entities(

@@ -133,7 +133,7 @@ def say_change(change: Change, preview: bool = False, as_json: bool = False) -> 
         return say_json(change)
     if not change.changed:
         return say("Nothing to change: it is so already.")
-    say(f"Preview: {change.summary}" if preview else change.summary)
+    say(f"{'Preview' if preview else 'Done'}: {change.summary}")
     effects = []
     if change.pages:
         effects.append(f"{count(change.pages, 'page')} and {count(change.links, 'link')} moved")
@@ -147,10 +147,8 @@ def say_change(change: Change, preview: bool = False, as_json: bool = False) -> 
     if effects:
         say(f"  {'Would be: ' if preview else ''}{'; '.join(effects)}.")
     for move in change.moves[:SHOWN_MOVES]:
-        # An entity that a preview would create has no id to keep.
-        target = f'"{move.target.name}"' if preview else named(move.target)
         moved = f"{count(move.pages, 'page')}, {count(move.links, 'link')}"
-        say(f"  {named(move.source)} -> {target}: {moved}")
+        say(f"  {named(move.source)} -> {named(move.target)}: {moved}")
     if len(change.moves) > SHOWN_MOVES:
         say("  ... and smaller moves: --json lists the hundred largest.")
     if preview:

@@ -11,6 +11,7 @@ from vortex_client.files.transfers import EXPORT_FORMATS, read_seeds
 from vortex_client.filters import Filters
 from vortex_client.graphs import Edge, Graph
 from vortex_client.listing import Listing
+from vortex_client.searching import Hits, highlighted
 from vortex_client.vortex import Vortex
 from vortex_idl.core import Lookup, Seed, SeedReport, SeedResult, Suggestion, WorkerInfo
 from vortex_idl.crawl import Iteration, Status, Visit
@@ -36,14 +37,15 @@ from vortex_idl.model import (
     UrlNode,
     Verdict,
 )
+from vortex_idl.search import EntityShare, Hit, Shares, TagShare
 from vortex_idl.wire import VortexError
 
 __all__ = [
     "EXPORT_FORMATS", "Address", "Ambiguous", "Branch", "Category", "Change", "Corpus",
-    "CorpusInfo", "Edge", "Edit", "Entity", "EntityLink", "EntityRef", "ExportReport", "Family",
-    "Filters", "Graph", "ImportReport", "Iteration", "Link", "Listing", "Lookup", "Move", "Page",
-    "Prefix", "Problem", "Proposal", "Refused", "Rule", "Seed", "SeedList", "SeedReport",
-    "SeedResult", "SettingValues", "Settings", "Status", "Step", "Suggestion", "Unavailable",
-    "UrlNode", "Verdict", "Visit", "Vortex", "VortexError", "WebEntityNotFound", "WorkerInfo",
-    "read_seeds",
+    "CorpusInfo", "Edge", "Edit", "Entity", "EntityLink", "EntityRef", "EntityShare",
+    "ExportReport", "Family", "Filters", "Graph", "Hit", "Hits", "ImportReport", "Iteration",
+    "Link", "Listing", "Lookup", "Move", "Page", "Prefix", "Problem", "Proposal", "Refused", "Rule",
+    "Seed", "SeedList", "SeedReport", "SeedResult", "SettingValues", "Settings", "Shares", "Status",
+    "Step", "Suggestion", "TagShare", "Unavailable", "UrlNode", "Verdict", "Visit", "Vortex",
+    "VortexError", "WebEntityNotFound", "WorkerInfo", "highlighted", "read_seeds",
 ]  # fmt: skip

@@ -10,6 +10,7 @@ from vortex_client.graphs import Graphs
 from vortex_client.links import Links
 from vortex_client.listing import html_table
 from vortex_client.reading import Reading
+from vortex_client.searching import Searching
 from vortex_client.vortex import PathLike, Vortex, server_path
 
 
@@ -24,7 +25,7 @@ def _user() -> str:
         return ""
 
 
-class Corpus(Transfers, Reading, Crawling, Links, Graphs):
+class Corpus(Transfers, Reading, Crawling, Links, Graphs, Searching):
     """One web corpus: `name`, or else $VORTEX_CORPUS, or else `default`.
 
     It starts the processes that it needs, as `Vortex` does, and is created by the first write.

@@ -43,6 +43,7 @@ class SettingValues(TypedDict, total=False):
     count_nofollow: bool | None
     stem_passes: int | None
     store_text: bool | None
+    keywords: str | None
 
 
 def read_settings(values: SettingValues) -> Settings:

@@ -29,7 +29,7 @@ class Reading(CorpusBase):
         """Entities of every status, unless filtered.
 
         `order` is id, name or status, or from the highest down: pages, crawled_pages, cited,
-        indegree, outdegree, pagerank.
+        indegree, outdegree, pagerank, topic.
         """
         if descending is None:
             descending = order not in ("id", "name", "status")
