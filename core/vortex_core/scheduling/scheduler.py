@@ -113,9 +113,12 @@ class Scheduler:
             self._due.wait(POLL / 4)
             self._due.clear()
             each_turn()
-            for crawl in list(self.crawls.values()):
-                with self.guarded(crawl):
-                    self._tend(crawl)
+            self.tend()
+
+    def tend(self) -> None:
+        for crawl in list(self.crawls.values()):
+            with self.guarded(crawl):
+                self._tend(crawl)
 
     def _tend(self, crawl: Crawl) -> None:
         hosts: list[str] = []
