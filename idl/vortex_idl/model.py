@@ -129,6 +129,7 @@ class Entity(Struct):
     iteration: int | None = None
     verdict: Verdict | None = None
     start_pages_chosen: bool = False
+    topic: float | None = None
     thrift_spec: ClassVar[Spec] = {
         1: (8, "id", True),
         2: (11, "name", True),
@@ -153,6 +154,7 @@ class Entity(Struct):
         21: (8, "iteration", False),
         22: (12, "verdict", blank(Verdict), False),
         23: (2, "start_pages_chosen", False),
+        24: (4, "topic", False),
     }
 
 
@@ -636,6 +638,7 @@ class Settings(Struct):
     count_nofollow: bool | None = None
     stem_passes: int | None = None
     store_text: bool | None = None
+    keywords: str | None = None
     thrift_spec: ClassVar[Spec] = {
         1: (8, "depth", False),
         2: (8, "max_pages", False),
@@ -653,6 +656,7 @@ class Settings(Struct):
         14: (2, "count_nofollow", False),
         15: (8, "stem_passes", False),
         16: (2, "store_text", False),
+        17: (11, "keywords", False),
     }
 
 
@@ -693,4 +697,5 @@ DEFAULT_SETTINGS = Settings(
     count_nofollow=True,
     stem_passes=1,
     store_text=True,
+    keywords="",
 )

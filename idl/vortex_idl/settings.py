@@ -17,6 +17,7 @@ RANGES: dict[str, tuple[float, float]] = {
     "stem_passes": (1, 20),
 }
 SCOPES = ("entity", "web")
+MAX_KEYWORDS = 2000
 
 
 class FullSettings(Protocol):
@@ -38,6 +39,7 @@ class FullSettings(Protocol):
     count_nofollow: bool
     stem_passes: int
     store_text: bool
+    keywords: str
 
 
 def given(settings: Settings) -> dict[str, Any]:
@@ -65,6 +67,10 @@ def check(settings: Settings) -> None:
         raise Refused(f"scope must be entity or web, not {settings.scope!r}.")
     if settings.contact and not (settings.contact.isprintable() and len(settings.contact) <= 200):
         raise Refused("contact must be one line of at most 200 characters.")
+    if len(settings.keywords or "") > MAX_KEYWORDS:
+        raise Refused(
+            f"keywords must be at most {MAX_KEYWORDS:,} characters. Keep the telling ones."
+        )
     if settings.proxy and not _is_proxy(settings.proxy):
         raise Refused("proxy must look like http://HOST:PORT or http://USER:PASSWORD@HOST:PORT.")
 

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from vortex_idl import crawl, errors, model
+from vortex_idl import crawl, errors, model, search
 from vortex_idl.wire import Method, blank
 
 
@@ -63,6 +63,8 @@ class Store(Protocol):
     ) -> model.Change: ...
     def getWEGraph(self, corpus: str, query: model.GraphQuery) -> model.GraphSlice: ...
     def getURLGraph(self, corpus: str, query: model.GraphQuery) -> model.GraphSlice: ...
+    def searchPages(self, corpus: str, query: search.HitQuery) -> search.HitList: ...
+    def searchWebEntities(self, corpus: str, query: search.Search) -> search.Shares: ...
     def listSteps(
         self, corpus: str, entity: int = 0, limit: int = 100, cursor: str = ""
     ) -> model.StepList: ...
@@ -442,6 +444,26 @@ METHODS: dict[str, Method] = {
             2: (12, "unavailable", errors.Unavailable, False),
             3: (12, "missing", errors.WebEntityNotFound, False),
             0: (12, "success", blank(model.GraphSlice), False),
+        },
+    ),
+    "searchPages": Method(
+        {1: (11, "corpus", True), 2: (12, "query", blank(search.HitQuery), True)},
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
+            3: (12, "missing", errors.WebEntityNotFound, False),
+            0: (12, "success", blank(search.HitList), False),
+        },
+    ),
+    "searchWebEntities": Method(
+        {1: (11, "corpus", True), 2: (12, "query", blank(search.Search), True)},
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
+            3: (12, "missing", errors.WebEntityNotFound, False),
+            0: (12, "success", blank(search.Shares), False),
         },
     ),
     "listSteps": Method(

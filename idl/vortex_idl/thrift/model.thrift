@@ -128,6 +128,8 @@ struct Entity {
   22: optional Verdict verdict
   /** Users chose `start_pages`. */
   23: bool start_pages_chosen = false
+  /** How near it is to the corpus's keywords, from 0 to 1. Absent when there are none. */
+  24: optional double topic
 }
 
 /** Which entities. All the conditions that are set must hold. */
@@ -151,7 +153,7 @@ struct EntityFilter {
 
 struct EntityQuery {
   1: required EntityFilter filter
-  /** One of: id, name, status, pages, crawled_pages, cited, indegree, outdegree, pagerank. */
+  /** One of: id, name, status, pages, crawled_pages, cited, indegree, outdegree, pagerank, topic. */
   2: string order = "id"
   3: bool descending = false
   /** At most 10,000. */
@@ -472,15 +474,18 @@ struct Settings {
   14: optional bool count_nofollow
   /** How far stems are cut back. */
   15: optional i32 stem_passes
-  /** Keep the text of crawled pages. */
+  /** Keep the text of crawled pages, and index it for search. */
   16: optional bool store_text
+  /** The corpus's subject, as words or phrases between commas. Entities are scored against it. */
+  17: optional string keywords
 }
 
 const Settings DEFAULT_SETTINGS = {
   "depth": 1, "max_pages": 500, "scope": "entity", "min_indegree": 1,
   "delay": 1.0, "timeout": 30.0, "max_bytes": 10000000, "proxy": "",
   "allow_private": false, "obey_robots": true, "verify_certificates": true, "contact": "",
-  "sitemaps": false, "count_nofollow": true, "stem_passes": 1, "store_text": true
+  "sitemaps": false, "count_nofollow": true, "stem_passes": 1, "store_text": true,
+  "keywords": ""
 }
 
 struct CorpusInfo {

@@ -7,6 +7,7 @@
 include "errors.thrift"
 include "model.thrift"
 include "crawl.thrift"
+include "search.thrift"
 
 service Store {
   // ------------------------------------------------------------ Corpora
@@ -141,6 +142,16 @@ service Store {
 
   /** The page graph or the stem graph, among the pages of the entities that pass the filter. */
   model.GraphSlice getURLGraph(1: string corpus, 2: model.GraphQuery query)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  // ------------------------------------------------------------ Search
+
+  /** The pages whose title or text match, best first. Refused if that takes over 10 seconds. */
+  search.HitList searchPages(1: string corpus, 2: search.HitQuery query)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
+
+  /** The same pages, counted by entity and by tag. */
+  search.Shares searchWebEntities(1: string corpus, 2: search.Search query)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
 
   // ------------------------------------------------------------ Records
