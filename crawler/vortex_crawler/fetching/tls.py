@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from functools import cache
 
+import certifi
 from OpenSSL import SSL
 from service_identity import CertificateError, VerificationError
 from service_identity.pyopenssl import verify_hostname, verify_ip_address
@@ -38,6 +39,8 @@ def _context(verify: bool) -> SSL.Context:
             raise Fault("tls", f"SSL_CERT_FILE names {path}, which holds no certificate") from error
     else:
         context.set_default_verify_paths()
+        # OpenSSL finds no authorities of its own on Windows, or in a bare container.
+        context.load_verify_locations(certifi.where())
     return context
 
 
