@@ -74,7 +74,7 @@ def test_too_many_distinct_links_are_cut_and_flagged():
     assert not read(page + "<a href=/0>").links_cut
     fetch = read(page + "<a href=/more>")
     assert fetch.links_cut and len(fetch.links) == len(fetch.anchors) == MAX_LINKS
-    fetch = read(f"<base href=/{'a' * 3900}/>{page}")
+    fetch = read(f"<base href=/{'a' * 3900}/>" + page.replace("=/", "="))
     assert fetch.links_cut and sum(map(len, fetch.links)) <= MAX_CHARACTERS
 
 
@@ -173,6 +173,7 @@ def test_encodings(charset, data):
 def test_a_query_is_sent_in_the_encoding_of_its_page():
     page = '<meta charset=latin1><a href="/thé?q=thé">'.encode("latin-1")
     assert paths(page) == ["/th%C3%A9?q=th%E9"]
+    assert paths(b'<meta charset=latin1><a href="/?q=&#26408;">') == ["/?q=%26%2326408%3B"]
 
 
 def test_html5lib_s_encoding_cases(shared, monkeypatch):

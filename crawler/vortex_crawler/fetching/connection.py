@@ -1,5 +1,8 @@
 """One HTTP connection: Twisted's client, with a tunnel, TLS and a browser's tolerance."""
 
+# Twisted's client has few annotations, and mypy does not excuse calls through super().
+# mypy: allow-untyped-calls
+
 import asyncio
 import re
 from typing import Any

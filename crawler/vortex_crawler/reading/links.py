@@ -1,5 +1,6 @@
 """References to distinct absolute URLs, within stated limits."""
 
+import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
@@ -76,7 +77,8 @@ class Links:
         if self._encoding and not reference.isascii():
             # Browsers send a query in the encoding of its page.
             path, mark, query = reference.partition("?")
-            reference = path + mark + quote(query, _ASCII, self._encoding, "xmlcharrefreplace")
+            query = quote(query, _ASCII, self._encoding, "xmlcharrefreplace")
+            reference = path + mark + re.sub(r"&#(\d+);", r"%26%23\1%3B", query)
         try:
             url = join_url(self._base, reference).partition("#")[0]
         except ValueError:
