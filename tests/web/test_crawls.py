@@ -15,7 +15,7 @@ def test_a_selection_is_crawled_with_the_settings_of_the_form(site, demo):
     form = site.post("crawls/selected/", id=chosen.id).form("//form")
     site.post("crawls/start/", form, depth="0")
     ran = demo.wait().iteration
-    assert (ran.entities, ran.settings.depth, demo.entity(chosen).crawled_pages) == (1, 0, 1)
+    assert (ran.entities, ran.settings.depth, demo.entity(chosen).iteration) == (1, 0, ran.number)
     assert demo.settings().depth == 1
 
 

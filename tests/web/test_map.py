@@ -8,7 +8,7 @@ def test_the_map_is_the_entity_graph_under_the_same_filters(site, demo, filters)
     assert sorted(map(tuple, drawn["edges"])) == sorted(graph.edges) != []
 
 
-def test_a_corpus_too_large_to_draw_keeps_its_most_cited_and_says_so(blank, corpus):
+def test_a_corpus_too_large_to_draw_keeps_what_is_in_and_says_so(blank, corpus):
     corpus.add("http://hub.example/")
     corpus.add_links("http://hub.example/", [f"http://s{n}.example/" for n in range(5010)])
     drawn = blank.get("map/graph/", status="all").json()

@@ -16,5 +16,5 @@ def test_an_invalid_url_gets_its_reason_in_the_box(blank, corpus):
 
 
 def test_a_rule_that_lacks_its_argument_is_refused(blank):
-    assert "keep-params" in blank.refused("rules/add/", prefix="a.example", kind="keep-params")
+    assert "alias" in blank.refused("rules/add/", prefix="a.example", kind="alias")
     assert "whole number" in blank.refused("rules/add/", prefix="*", kind="path-N", argument="x")

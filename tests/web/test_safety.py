@@ -33,6 +33,7 @@ def test_every_page_has_a_strict_policy_local_assets_and_labelled_controls(site)
         "//*[self::input[not(@type='hidden')] or self::select or self::textarea]"
         "[not(@aria-label or ancestor::label or @id = //label/@for)]"
         "| //*[self::button or self::a][not(normalize-space() or @title or @aria-label)]"
+        "[not(ancestor::template)]"
     )
     for path, reply in pages(site, 1):
         policy = reply.headers["Content-Security-Policy"]

@@ -3,11 +3,14 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from vortex_web.views import (
+    add,
     corpora,
     crawls,
     entities,
     entity,
+    export,
     history,
+    imports,
     links,
     map,
     overview,
@@ -40,7 +43,13 @@ ENTITY = [
 
 CORPUS: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
-    path("add/", overview.overview, name="add"),
+    path("add/", add.add, name="add"),
+    path("add/preview/", add.preview, name="add-preview"),
+    path("add/save/", add.save, name="add-save"),
+    path("add/entities/", imports.imports, {"what": "entities"}, name="add-entities"),
+    path("add/entities/run/", imports.run, {"what": "entities"}),
+    path("add/links/", imports.imports, {"what": "links"}, name="add-links"),
+    path("add/links/run/", imports.run, {"what": "links"}),
     path("crawls/", crawls.crawls, name="crawls"),
     path("crawls/progress/", crawls.progress, name="crawls-progress"),
     path("crawls/selected/", crawls.selected, name="crawls-selected"),
@@ -71,7 +80,8 @@ CORPUS: list[URLPattern | URLResolver] = [
     path("tags/quick/", tags.quick, name="tags-quick"),
     path("tags/decide/", tags.decide, name="tags-decide"),
     path("tags/matrix/", tags.matrix, name="tags-matrix"),
-    path("export/", overview.overview, name="export"),
+    path("export/", export.export, name="export"),
+    path("export/download/", export.download, name="export-download"),
     path("rules/", rules.rules, name="rules"),
     path("rules/add/", rules.add, name="rules-add"),
     path("rules/remove/", rules.remove, name="rules-remove"),

@@ -74,3 +74,33 @@ PAGE_FILTERS = {
 }
 PAGE_ORDERS = {"indegree": _("Most linked first"), "pagerank": _("PageRank"), "id": _("As found")}
 LEVELS = {"page": _("A node for each page"), "stem": _("A node for each folder (stem)")}
+
+EXPORTS = {
+    "entity-graph": (
+        _("The network"),
+        _("Entities and their links, laid out and ready for Gephi."),
+    ),
+    "entities": (
+        _("Entities"),
+        _("A table with their statuses, tags and counts. It can be edited, and imported again."),
+    ),
+    "pages": (_("Pages"), _("A table of every page known, with its text if you wish.")),
+    "url-graph": (
+        _("The network of pages"),
+        _("A node for each page or each folder. It can be very large."),
+    ),
+    "methods": (
+        _("Methods report"),
+        _("Seeds, dates, settings and outcomes, for a paper’s appendix."),
+    ),
+}
+COLOURINGS = {"": _("Automatic"), "community": _("Community"), "status": _("Status")}
+FORMATS = {
+    "gexf": _("GEXF, for Gephi"),
+    "graphml": _("GraphML, for R or Cytoscape"),
+    "xlsx": _("XLSX, for Excel"),
+    "jsonl": _("JSON Lines"),
+    "png": _("PNG picture"),
+    "svg": _("SVG picture"),
+    "md": _("Markdown"),
+}

@@ -9,8 +9,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from vortex_client import Edge, Filters
-from vortex_idl.model import NOTES
+from vortex_client import Edge, Entity, Filters
+from vortex_client.filters import read_statuses
+from vortex_idl.model import NOTES, STATUSES
 from vortex_web import fields, words
 from vortex_web.access import reads
 from vortex_web.markup import bare
@@ -18,6 +19,7 @@ from vortex_web.workbench import Workbench
 
 MOST_NODES = 5000
 MOST_EDGES = 50_000
+PRECEDENCE = ["IN", "UNDECIDED", "DISCOVERED", "OUT"]
 # In a larger corpus, the discovered entities would bury the others.
 SMALL_CORPUS = 1000
 
@@ -58,10 +60,23 @@ def entity_map(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     return render(request, "map.html", context)
 
 
+def _drawn(corpus: Workbench, filters: Filters) -> tuple[list[Entity], int]:
+    """Those that fit, and how many there are. What is IN comes first, then the most cited."""
+    wanted = read_statuses(filters["status"] or "all") or STATUSES
+    entities: list[Entity] = []
+    total = 0
+    for status in sorted(set(wanted), key=PRECEDENCE.index):
+        room = MOST_NODES - len(entities)
+        only = filters | {"status": status}
+        found = corpus.some_entities(only, max(room, 1), order="cited", descending=True)
+        entities += found.entities[:room]
+        total += found.total
+    return entities, total
+
+
 @reads
 def entity_graph(request: HttpRequest, corpus: Workbench) -> HttpResponse:
-    filters: Filters = fields.filters(request.GET)
-    found = corpus.some_entities(filters, MOST_NODES, order="cited", descending=True)
+    entities, total = _drawn(corpus, fields.filters(request.GET))
     nodes = [
         {
             "id": entity.id,
@@ -71,9 +86,9 @@ def entity_graph(request: HttpRequest, corpus: Workbench) -> HttpResponse:
             "cited": entity.cited,
             "pagerank": entity.pagerank,
         }
-        for entity in found.entities
+        for entity in entities
     ]
-    return _reply(nodes, found.total, corpus.edges_among([entity.id for entity in found.entities]))
+    return _reply(nodes, total, corpus.edges_among([entity.id for entity in entities]))
 
 
 @reads

@@ -97,9 +97,25 @@ for (const type of ["dragover", "drop"]) {
     event.preventDefault();
     if (type !== "drop") return;
     input.files = event.dataTransfer.files;
-    input.dispatchEvent(new Event("change", { bubbles: true }));
+    for (const told of ["input", "change"]) input.dispatchEvent(new Event(told, { bubbles: true }));
   });
 }
+
+// The URLs come from a file or from the text, whichever was given last. Its columns are its own.
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches("#seeds > :not(#preview) :is(textarea, [type=file])")) return;
+  const other = $(target.type === "file" ? "textarea" : "[type=file]", target.form);
+  if (target.type === "file" || other.value || !target.value) $("#preview").replaceChildren();
+  if (other) other.value = "";
+}, { capture: true });
+
+on("submit", ({ target }) => target.dataset.slow && toast(target.dataset.slow));
+on("click", (event) => {
+  const link = event.target.closest("[data-bookmarklet]");
+  if (!link) return;
+  event.preventDefault();
+  toast(link.dataset.bookmarklet);
+});
 
 let going = false;
 function shortcut(event) {

@@ -1,0 +1,43 @@
+import io
+import zipfile
+
+import networkx
+
+from vortex_client.files.transfers import EXPORT_FORMATS
+
+
+def test_the_form_as_it_stands_gives_the_network_as_gexf(site, demo):
+    demo.edit("pagesmith.example", status="OUT")
+    file = site.get("export/download/", **site.get("export/").form("//form[@id='export']"))
+    assert file.headers.get_filename() == f"{demo.name}-entity-graph.gexf"
+    graph = networkx.read_gexf(io.BytesIO(file.body), node_type=int)
+    assert set(graph) == {node.id for node in demo.entity_graph().nodes}
+
+
+def test_every_format_is_offered_and_downloads(blank, corpus):
+    corpus.add_links("a.example", "b.example")
+    screen = blank.get("export/")
+    form = screen.form("//form[@id='export']")
+    for what, formats in EXPORT_FORMATS.items():
+        assert screen.texts(f"//select[@name='format-{what}']/option/@value") == list(formats)
+        for name in formats:
+            file = blank.get("export/download/", **form | {"what": what, f"format-{what}": name})
+            if "graph" in what and name == "csv":
+                assert len(zipfile.ZipFile(io.BytesIO(file.body)).namelist()) == 2
+            else:
+                assert file.headers.get_filename().endswith(f"{what}.{name}") and file.body
+
+
+def test_the_tables_filters_carry_over_to_its_export(site):
+    (link,) = site.get("entities/", text="wader").texts("//a[contains(@href, 'export/?')]/@href")
+    form = site.get(link).form("//form[@id='export']") | {"format-entities": "json"}
+    assert [one["name"] for one in site.get("export/download/", **form).json()] == [
+        "The Wader Trust"
+    ]
+
+
+def test_a_refused_export_keeps_the_choices(site):
+    chosen = {"what": "pages", "format-pages": "xlsx", "with_text": "on", "status": "IN"}
+    screen = site.get("export/download/", expect=422, **chosen)
+    assert screen.form("//form[@id='export']").items() >= chosen.items()
+    assert screen.texts("//*[@id='export']//*[@class='error']")

@@ -1,0 +1,80 @@
+"""Every export, with the network as the default."""
+
+from importlib.util import find_spec
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from vortex_client import Refused
+from vortex_client.files.transfers import EXPORT_FORMATS
+from vortex_web import fields, transfers, words
+from vortex_web.access import reads
+from vortex_web.workbench import Workbench
+
+DEFAULT_SCOPE = "IN,UNDECIDED,DISCOVERED"
+PICTURES = ("png", "svg")
+# Filters that the table of entities may hand over, and that have no field of their own here.
+CARRIED = ("text", "untagged", "crawled", "verdict", "around")
+
+
+def _screen(request: HttpRequest, corpus: Workbench, error: Refused | None = None) -> HttpResponse:
+    data, can_draw = request.GET, bool(find_spec("matplotlib"))
+    kinds = [
+        {
+            "what": what,
+            "label": label,
+            "hint": hint,
+            "chosen": data.get(f"format-{what}"),
+            "formats": {
+                name: words.FORMATS.get(name, name.upper())
+                for name in EXPORT_FORMATS[what]
+                if can_draw or name not in PICTURES
+            },
+        }
+        for what, (label, hint) in words.EXPORTS.items()
+    ]
+    scope = data.get("status") or DEFAULT_SCOPE
+    categories = [category for category in corpus.categories() if category.values]
+    context = {
+        "kinds": kinds,
+        "what": data.get("what") or "entity-graph",
+        "scope": scope,
+        "scopes": words.SCOPES | {scope: (words.STATUSES | words.SCOPES).get(scope, scope)},
+        "carried": [(name, data[name]) for name in CARRIED if data.get(name)],
+        "categories": categories,
+        "colourings": words.COLOURINGS | {category.name: category.name for category in categories},
+        "can_draw": can_draw,
+        "error": error,
+    }
+    return render(request, "export.html", context, status=422 if error else 200)
+
+
+@reads
+def export(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    return _screen(request, corpus)
+
+
+@reads
+def download(request: HttpRequest, corpus: Workbench) -> HttpResponseBase:
+    data, what = request.GET, request.GET.get("what") or "entity-graph"
+    try:
+        formats = EXPORT_FORMATS.get(what, ("",))
+        chosen = data.get(f"format-{what}") or formats[0]
+        if not chosen or chosen not in formats:
+            raise Refused(_("There is no such export. Choose one from this screen."))
+        network, filters = what == "entity-graph", fields.filters(data)
+        return transfers.download(
+            f"{corpus.name}-{what}.{chosen}",
+            lambda path: corpus.export(
+                what,
+                path,
+                level=(what == "url-graph" and data.get("level")) or "page",
+                fold_rest=network and "fold_rest" in data,
+                color_by=(network and data.get("color_by")) or None,
+                with_text=what == "pages" and "with_text" in data,
+                **({} if what == "methods" else filters),
+            ),
+        )
+    except Refused as error:
+        return _screen(request, corpus, error)

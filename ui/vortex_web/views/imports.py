@@ -1,0 +1,51 @@
+"""Importing a file of entities, such as Hyphe's, or a table of links."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from vortex_client import Refused
+from vortex_client.files.reports import ImportReport
+from vortex_web import transfers
+from vortex_web.access import edits, reads
+from vortex_web.replies import address, done
+from vortex_web.views.add import SHOWN_PROBLEMS
+from vortex_web.workbench import Workbench
+
+
+@reads
+def imports(request: HttpRequest, corpus: Workbench, what: str) -> HttpResponse:
+    return render(request, "import.html", {"what": what})
+
+
+def _import(request: HttpRequest, corpus: Workbench, what: str, preview: bool) -> ImportReport:
+    given = dict(transfers.answers(request, *request.POST)).get
+    with transfers.uploaded(request) as path:
+        if what == "entities":
+            return corpus.import_entities(
+                path, preview=preview, sheet=given("sheet"), encoding=given("encoding")
+            )
+        return corpus.import_links(
+            path,
+            preview=preview,
+            sheet=given("sheet"),
+            encoding=given("encoding"),
+            source_column=given("source_column"),
+            target_column=given("target_column"),
+            anchor_column=given("anchor_column"),
+        )
+
+
+@edits
+def run(request: HttpRequest, corpus: Workbench, what: str) -> HttpResponse:
+    if "confirmed" in request.POST:
+        report = _import(request, corpus, what, preview=False)
+        news = report.change or _("New links: %s.") % f"{report.added:,}"
+        return done(request, news, address(corpus.name, "entities"))
+    answers = transfers.answers(request, "sheet", "encoding", "source_column", "target_column")
+    try:
+        report = _import(request, corpus, what, preview=True)
+    except Refused as error:
+        return render(request, "parts/imported.html", {"refusal": error, "answers": answers})
+    context = {"report": report, "problems": report.problems[:SHOWN_PROBLEMS], "answers": answers}
+    return render(request, "parts/imported.html", context)
