@@ -1,0 +1,82 @@
+"""JacomyTree and Core's own code in one process, on a real file, with the test as the worker."""
+
+from vortex_core.curation import Curation
+from vortex_core.scheduling.scheduler import Scheduler
+from vortex_core.url import Url
+from vortex_idl.core import CrawlRequest
+from vortex_idl.crawl import Fetch
+from vortex_idl.model import (
+    EntityFilter,
+    EntityQuery,
+    GraphQuery,
+    Intent,
+    LinkQuery,
+    PageQuery,
+    Settings,
+)
+from vortex_jacomytree.library import Library
+from vortex_jacomytree.service import Service
+
+NAME = "c"
+ALL = EntityFilter()
+DO, PREVIEW = Intent(author="tester"), Intent(preview=True)
+
+
+def key(url):
+    return Url.typed(url).key
+
+
+class Rig:
+    def __init__(self, folder):
+        self.folder = folder
+        self.library = None
+        self.restart()
+
+    def restart(self):
+        self.close()
+        self.library = Library(self.folder)
+        self.tree = Service(self.library)
+        self.core = Curation(self.tree)
+        self.scheduler = Scheduler(self.tree, self.core)
+
+    def close(self):
+        if self.library:
+            self.library.release_idle(0)
+
+    def link(self, *pairs):
+        sources, targets = ([f"https://{url}" for url in ends] for ends in zip(*pairs, strict=True))
+        return self.core.importLinks(NAME, sources, targets, []).added
+
+    def crawl(self, answer, entities=None, recrawl=False, **settings):
+        """`answer` gives the fields of a Fetch for a queued page."""
+        request = CrawlRequest(settings=Settings(**settings), entities=entities, recrawl=recrawl)
+        self.scheduler.start(NAME, request)
+        while crawl := self.scheduler.crawls.get(NAME):
+            crawl.poll_at = 0
+            self.scheduler.tend()
+            for page in self.tree.listQueued(NAME, self.tree.getBacklog(NAME).hosts, 100):
+                fetch = Fetch(task=page.task.id, **answer(page))
+                self.scheduler.store(crawl, lambda reader, p=page, f=fetch: [reader.read(p, f)])
+        iteration = self.tree.getStatus(NAME).iteration
+        assert iteration is None or iteration.state == "finished", iteration.message
+
+    def entities(self):
+        return self.tree.listWebEntities(NAME, EntityQuery(filter=ALL)).entities
+
+    def pages(self, **query):
+        return self.tree.listPages(NAME, PageQuery(filter=ALL, **query)).pages
+
+    def links(self):
+        return self.tree.listURLLinks(NAME, LinkQuery()).links
+
+    def weights(self):
+        graph = self.tree.getWEGraph(NAME, GraphQuery(filter=ALL))
+        return dict(zip(zip(graph.sources, graph.targets, strict=True), graph.weights, strict=True))
+
+    def everything(self):
+        """All that a user can see of the corpus, its history aside."""
+        entities, pages = self.entities(), self.pages()
+        for one in (*entities, *pages):
+            one.pagerank = round(one.pagerank, 7)
+        rest = self.tree.getRules(NAME), self.tree.listCategories(NAME), self.tree.getSettings(NAME)
+        return entities, pages, sorted(map(repr, self.links())), self.weights(), rest
