@@ -21,6 +21,7 @@ def test_a_selection_is_crawled_with_the_settings_of_the_form(site, demo):
 
 def test_the_next_iteration_takes_up_what_was_discovered(site, demo):
     expected = demo.status().next_entities
+    demo.edit("stopthebarrage.example", status="OUT")
     assert "nothing new to crawl" in site.refused("crawls/start/", what="new")
     site.post("crawls/start/", what="next", depth="0", delay="60")
     assert demo.status().iteration.entities == expected > 0

@@ -1,11 +1,13 @@
 """Reading what forms and addresses carry. What cannot be read is Refused, in words."""
 
 import re
+from typing import Any
 
 from django.http import HttpRequest, QueryDict
 from django.utils.translation import gettext as _
 
 from vortex_client import Filters, Refused
+from vortex_idl.model import ROOT
 from vortex_web.workbench import Workbench
 
 
@@ -37,11 +39,26 @@ def filters(data: QueryDict) -> Filters:
     }
 
 
+def search(data: QueryDict) -> dict[str, Any]:
+    """The arguments of a full-text search."""
+    return {
+        "query": data.get("q", ""),
+        "any": "any" in data,
+        "language": data.get("language", "").strip() or None,
+        "entities": data.get("entity") or None,
+        **filters(data),
+    }
+
+
 def selection(request: HttpRequest, corpus: Workbench) -> list[int]:
-    """The ticked rows, or all that pass the filters in `all`."""
+    """The ticked rows, or all that pass the filters, or match the search, in `all`."""
     if "all" in request.POST:
-        passing = corpus.entities(**filters(QueryDict(request.POST.get("all"))))
-        ids = [entity.id for entity in passing if entity.id]
+        asked = QueryDict(request.POST.get("all"))
+        if "q" in asked:
+            ids = [share.entity.id for share in corpus.search_entities(**search(asked)).entities]
+        else:
+            ids = [entity.id for entity in corpus.entities(**filters(asked))]
+        ids = [id for id in ids if id != ROOT]
     else:
         # A dialog carries its selection on in one field, however large.
         texts = ",".join(request.POST.getlist("id")).split(",")

@@ -12,7 +12,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
-from vortex_client import Category, Entity, EntityRef, Prefix
+from vortex_client import Category, Entity, EntityRef, Prefix, highlighted
 from vortex_idl import keys
 from vortex_idl.crawl import OUTCOMES
 from vortex_idl.model import NOTES
@@ -164,6 +164,16 @@ def tag_options(categories: list[Category], chosen: str = "") -> str:
 
 
 @register.filter
+def marked(text: str, marks: list[int]) -> str:
+    """A hit's title or snippet, with what matches highlighted."""
+    pieces = [
+        (format_html("<mark>{}</mark>", piece) if matches else piece,)
+        for piece, matches in highlighted(text, marks)
+    ]
+    return format_html_join("", "{}", pieces)
+
+
+@register.filter
 def tag(category: str, value: str) -> str:
     return f"{category}={value}"
 
@@ -173,6 +183,8 @@ def score(entity: Entity, order: str) -> str:
     """The figure that a list is sorted by."""
     if order == "pagerank":
         return f"{entity.pagerank:.2%}" if entity.pagerank >= 1e-4 else "<0.01%"
+    if order == "topic" and entity.topic is not None:
+        return f"{entity.topic:.0%}"
     value = getattr(entity, order, None)
     return f"{value if isinstance(value, int) else entity.cited:,}"
 

@@ -28,6 +28,7 @@ SECTIONS = [
         Section("entities", _("Entities"), "table-2", "e"),
         Section("map", _("Map"), "waypoints", "m"),
         Section("tags", _("Tags"), "tags", "t"),
+        Section("search", _("Search"), "search", "s"),
         Section("export", _("Export"), "download", "x"),
     ],
     [

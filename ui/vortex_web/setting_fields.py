@@ -91,6 +91,11 @@ class SettingsForm(forms.Form):
         help_text=_("In the stem graph, 1 groups pages by folder; each more goes a folder up."),
         **_ranged("stem_passes"),
     )
+    keywords = forms.CharField(
+        label=_("Topic keywords"),
+        help_text=_("Words or phrases, between commas. The review can sort by them."),
+        required=False,
+    )
     store_text = forms.BooleanField(
         label=_("Keep the text of pages"),
         help_text=_("Search and the review need it."),

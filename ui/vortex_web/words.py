@@ -10,10 +10,11 @@ STATUSES = {
 }
 DECISIONS = [("IN", "i"), ("UNDECIDED", "u"), ("OUT", "o")]
 
+NOT_OUT = "IN,UNDECIDED,DISCOVERED"
 SCOPES = {
     "IN": _("In only"),
     "IN,UNDECIDED": _("In and undecided"),
-    "IN,UNDECIDED,DISCOVERED": _("All but out"),
+    NOT_OUT: _("All but out"),
     "all": _("Every status"),
 }
 
@@ -62,9 +63,11 @@ EXCEPTIONS = {
 
 QUEUE_ORDERS = {
     "cited": _("Most cited"),
+    "topic": _("On topic"),
     "pagerank": _("PageRank"),
     "name": _("By name"),
 }
+HIT_ORDERS = {"relevance": _("Most relevant first"), "pagerank": _("Highest PageRank first")}
 CRAWLED = {"": _("Crawled or not"), "yes": _("Crawled"), "no": _("Not crawled")}
 PAGE_FILTERS = {
     "": _("All pages"),

@@ -10,9 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from vortex_client import Lookup, Refused, Seed, SeedResult
-from vortex_client.files.reports import SeedList
-from vortex_client.files.transfers import read_seeds
+from vortex_client import Lookup, Refused, Seed, SeedList, SeedResult, read_seeds
 from vortex_idl import keys
 from vortex_web import boundaries, transfers
 from vortex_web.access import edits, reads

@@ -6,13 +6,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from vortex_client import Refused
-from vortex_client.files.transfers import EXPORT_FORMATS
+from vortex_client import EXPORT_FORMATS, Refused
 from vortex_web import fields, transfers, words
 from vortex_web.access import reads
 from vortex_web.workbench import Workbench
 
-DEFAULT_SCOPE = "IN,UNDECIDED,DISCOVERED"
 PICTURES = ("png", "svg")
 # Filters that the table of entities may hand over, and that have no field of their own here.
 CARRIED = ("text", "untagged", "crawled", "verdict", "around")
@@ -34,7 +32,7 @@ def _screen(request: HttpRequest, corpus: Workbench, error: Refused | None = Non
         }
         for what, (label, hint) in words.EXPORTS.items()
     ]
-    scope = data.get("status") or DEFAULT_SCOPE
+    scope = data.get("status") or words.NOT_OUT
     categories = [category for category in corpus.categories() if category.values]
     context = {
         "kinds": kinds,

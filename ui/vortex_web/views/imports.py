@@ -4,8 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
-from vortex_client import Refused
-from vortex_client.files.reports import ImportReport
+from vortex_client import ImportReport, Refused
 from vortex_web import transfers
 from vortex_web.access import edits, reads
 from vortex_web.replies import address, done

@@ -52,7 +52,7 @@ def entity_map(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     small = corpus.status().entities <= SMALL_CORPUS or "around" in request.GET
     around = request.GET.get("around")
     context = {
-        "scope": request.GET.get("status") or "IN,UNDECIDED" + ",DISCOVERED" * small,
+        "scope": request.GET.get("status") or (words.NOT_OUT if small else "IN,UNDECIDED"),
         "around": around and corpus.entity(around),
         "categories": [one for one in corpus.categories() if one.values],
         "script_words": _script_words(),

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from vortex_client import Change, Filters
-from vortex_web import fields
+from vortex_web import fields, words
 from vortex_web.access import edits, reads
-from vortex_web.replies import done
+from vortex_web.replies import address, dialog, done
 from vortex_web.workbench import ROWS, Workbench
 
 MOST_ROWS = 10_000
@@ -21,11 +21,16 @@ EXCERPT = 700
 def queue(request: HttpRequest, corpus: Workbench, filters: Filters) -> dict[str, Any]:
     """The head of a queue. The script asks for a longer one as it goes."""
     order = request.GET.get("order") or "cited"
+    has_topic = bool(corpus.settings().keywords)
+    orders = {
+        name: text for name, text in words.QUEUE_ORDERS.items() if has_topic or name != "topic"
+    }
+    order = order if order in orders else "cited"
     rows = min(MOST_ROWS, fields.number(request.GET.get("rows") or str(ROWS), "rows"))
     found = corpus.some_entities(filters, rows, order=order, descending=order != "name")
     entities = [entity for entity in found.entities if entity.id]
     total = found.total - (len(found.entities) - len(entities))
-    return {"entities": entities, "total": total, "order": order}
+    return {"entities": entities, "total": total, "order": order, "orders": orders}
 
 
 def decided(change: Change) -> JsonResponse:
@@ -91,6 +96,14 @@ def peek_many(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     corpus.crawl(entities=ids, peek=True, wait=False)
     news = ngettext("Fetching %d home page.", "Fetching %d home pages.", len(ids))
     return done(request, news % len(ids))
+
+
+@edits
+def keywords(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    if "keywords" not in request.POST:
+        return dialog(request, "keywords", keywords=corpus.settings().keywords)
+    change = corpus.configure(keywords=", ".join(request.POST.get("keywords", "").splitlines()))
+    return done(request, change, address(corpus.name, "review", order="topic"))
 
 
 @reads

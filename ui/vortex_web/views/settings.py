@@ -18,7 +18,10 @@ GROUPS = [
         gettext_lazy("How to fetch"),
         ["delay", "contact", "obey_robots", "timeout", "max_bytes", "verify_certificates"],
     ),
-    (gettext_lazy("What to keep and count"), ["store_text", "count_nofollow", "stem_passes"]),
+    (
+        gettext_lazy("What to keep and count"),
+        ["keywords", "store_text", "count_nofollow", "stem_passes"],
+    ),
 ]
 # These open the server's own network to the crawl, and a proxy's address may hold a password.
 ADMIN_GROUP = (gettext_lazy("Network"), ["proxy", "allow_private"])

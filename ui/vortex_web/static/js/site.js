@@ -82,7 +82,10 @@ on("click", ({ target, shiftKey }) => {
 for (const type of ["change", "htmx:afterSettle"]) on(type, countTicked);
 
 // A form of filters applies at once.
-on("change", ({ target }) => target.name && target.closest("form[data-submit]")?.requestSubmit());
+on("change", ({ target }) => {
+  // Leaving a text field is no request: Enter is.
+  if (target.name && !["search", "text"].includes(target.type)) target.closest("form[data-submit]")?.requestSubmit();
+});
 
 // Most actions load the screen again, which must not cost what is typed in a long form.
 on("input", ({ target }) => target.closest("[data-guard]")?.toggleAttribute("data-edited", true));
