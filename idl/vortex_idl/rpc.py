@@ -161,11 +161,8 @@ class Server(socketserver.ThreadingTCPServer):
         self._methods = methods
         self._secret = secret
         self._upstream = upstream if isinstance(upstream, Client) else None
-        self._calls = {
-            name: getattr(handler, name)
-            for name in methods
-            if hasattr(handler, name) or not self._upstream
-        }
+        self._handler = handler
+        self._own = {name for name in methods if hasattr(handler, name) or not self._upstream}
 
     def start(self) -> None:
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -188,7 +185,7 @@ class Server(socketserver.ThreadingTCPServer):
             name, sequence = message.name, message.sequence
             method = self._methods[name]
             arguments = Fields(method.arguments, method.defaults)
-            if name in self._calls:
+            if name in self._own:
                 message.read(arguments)
         except Exception as error:
             text = f"The call {name!r} is unknown or malformed ({error!r})."
@@ -199,12 +196,12 @@ class Server(socketserver.ThreadingTCPServer):
             return encode(name, TMessageType.REPLY, sequence, Fields(method.result, result))
 
         try:
-            if self._upstream and name not in self._calls:
+            if self._upstream and name not in self._own:
                 return self._upstream.exchange(frame)
             if field := missing_field(arguments):
                 raise Refused(f"{name} needs {field}.")
             values = [getattr(arguments, spec[1]) for spec in method.arguments.values()]
-            return reply(success=self._calls[name](*values))
+            return reply(success=getattr(self._handler, name)(*values))
         except Exception as error:
             for number, spec in method.result.items():
                 if number and isinstance(error, spec[2]):
