@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
-from vortex_idl import crawl, errors, model, store
+from vortex_idl import cluster, crawl, errors, model, store
 from vortex_idl.wire import Method, Spec, Struct, blank
 
 
@@ -130,7 +130,16 @@ class Suggestion(Struct):
 class WorkerInfo(Struct):
     name: str
     batches: int
-    thrift_spec: ClassVar[Spec] = {1: (11, "name", True), 2: (8, "batches", True)}
+    pages: int = 0
+    rate: float = 0.0
+    remote: bool = False
+    thrift_spec: ClassVar[Spec] = {
+        1: (11, "name", True),
+        2: (8, "batches", True),
+        3: (10, "pages", False),
+        4: (4, "rate", False),
+        5: (2, "remote", False),
+    }
 
 
 class CoreCalls(Protocol):
@@ -157,6 +166,8 @@ class CoreCalls(Protocol):
     def resumeCrawl(self, corpus: str) -> None: ...
     def cancelCrawl(self, corpus: str) -> None: ...
     def listWorkers(self) -> list[WorkerInfo]: ...
+    def getActivity(self) -> cluster.Activity: ...
+    def useBroker(self, access: cluster.BrokerAccess) -> None: ...
     def lease(self, request: crawl.LeaseRequest) -> crawl.Lease: ...
     def report(self, results: list[crawl.BatchResult]) -> None: ...
 
@@ -321,6 +332,23 @@ METHODS: dict[str, Method] = {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),
             0: (15, "success", (12, blank(WorkerInfo)), False),
+        },
+    ),
+    "getActivity": Method(
+        {},
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
+            0: (12, "success", blank(cluster.Activity), False),
+        },
+    ),
+    "useBroker": Method(
+        {1: (12, "access", blank(cluster.BrokerAccess), True)},
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
         },
     ),
     "lease": Method(

@@ -37,12 +37,16 @@ class Batch(Struct):
     tasks: list[Task]
     settings: model.Settings
     robots: list[RobotsFile] = field(default_factory=list)
+    corpus: str = ""
+    redelivered: bool = False
     thrift_spec: ClassVar[Spec] = {
         1: (11, "id", True),
         2: (11, "host", True),
         3: (15, "tasks", (12, blank(Task)), True),
         4: (12, "settings", blank(model.Settings), True),
         5: (15, "robots", (12, blank(RobotsFile)), False),
+        6: (11, "corpus", False),
+        7: (2, "redelivered", False),
     }
 
 
@@ -122,9 +126,11 @@ class LeaseRequest(Struct):
 class Lease(Struct):
     batches: list[Batch] = field(default_factory=list)
     revoked: list[str] = field(default_factory=list)
+    silence: float = 10.0
     thrift_spec: ClassVar[Spec] = {
         1: (15, "batches", (12, blank(Batch)), False),
         2: (15, "revoked", 11, False),
+        3: (4, "silence", False),
     }
 
 

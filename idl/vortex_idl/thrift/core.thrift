@@ -2,6 +2,7 @@
 
 include "errors.thrift"
 include "model.thrift"
+include "cluster.thrift"
 include "crawl.thrift"
 include "store.thrift"
 
@@ -93,6 +94,11 @@ struct WorkerInfo {
   1: required string name
   /** Batches that it holds. */
   2: required i32 batches
+  /** Fetches that it has reported to this Core; and a second, over the last ten seconds. */
+  3: i64 pages = 0
+  4: double rate = 0.0
+  /** It works through the broker. */
+  5: bool remote = false
 }
 
 service Core extends store.Store {
@@ -158,6 +164,17 @@ service Core extends store.Store {
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   list<WorkerInfo> listWorkers()
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  cluster.Activity getActivity()
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /**
+   * Publish batches to a broker, for as long as a program holds the data folder's group `broker`.
+   * Core keeps this in memory alone, so that program repeats the call.
+   * Unavailable while the broker cannot be used; Core goes on trying.
+   */
+  void useBroker(1: cluster.BrokerAccess access)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   // ------------------------------------------------------------ For workers

@@ -56,6 +56,10 @@ struct Batch {
   4: required model.Settings settings
   /** What Core has cached for these tasks' origins. */
   5: list<RobotsFile> robots = []
+  /** For the worker's log. */
+  6: string corpus = ""
+  /** Another worker had it, and may have just asked the host: it begins with a pause. */
+  7: bool redelivered = false
 }
 
 /** What came of one task. */
@@ -117,6 +121,8 @@ struct Lease {
   1: list<Batch> batches = []
   /** Held batches that are no longer this worker's. It stops them, and reports nothing. */
   2: list<string> revoked = []
+  /** The seconds of silence after which its batches go to others. It must stop before then. */
+  3: double silence = 10.0
 }
 
 // ---------------------------------------------------------------- Iterations
