@@ -96,3 +96,16 @@ def test_a_corpus_is_deleted_only_when_confirmed(vortex, engine, corpus):
     assert "sound" in vortex("--corpus", corpus.name, "check", env={"VORTEX_CORPUS": "x"}).stdout
     vortex("corpus", "delete", corpus.name, "--yes")
     assert "no corpus named" in vortex("check", code=1).stderr
+
+
+def test_add_takes_a_spreadsheets_columns_and_names_the_line_refused(vortex, corpus):
+    table = "Mes sites\r\n\r\nNom;Site;Camp\r\nChêne;oak.example;pour\r\nOrme;pas d'adresse;\r\n"
+    table += "Frêne;ash.example;contre\r\n"
+    options = ["--file=-", "--name-column=nom", "--tag-column=Camp", "--tag=round=1"]
+    assert "Line 5" in vortex("add", "elm.example", *options, input=table).stderr
+    assert [(entity.name, entity.tags) for entity in corpus.entities()] == [
+        ("elm.example", {"round": ["1"]}),
+        ("Chêne", {"Camp": ["pour"], "round": ["1"]}),
+        ("Frêne", {"Camp": ["contre"], "round": ["1"]}),
+    ]
+    assert len(corpus.history()) == 1

@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from vortex_cli.options import File, Urls, open_corpus
+from vortex_cli.options import Encoding, File, Sheet, UrlColumn, Urls, open_corpus
 from vortex_cli.output import say, warn
 from vortex_cli.progress import crawl_progress
-from vortex_cli.seeds import plant
+from vortex_cli.seeds import gather, plant
 from vortex_cli.settings import read_assignments
 from vortex_cli.verdicts import next_step, progress_line, report
 from vortex_client import Corpus, Iteration, Refused, SettingValues
@@ -60,6 +60,9 @@ def crawl(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Any other setting. Repeatable."),
     ] = None,
+    url_column: UrlColumn = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
 ) -> None:
     """Add seeds, and crawl.
 
@@ -76,15 +79,15 @@ def crawl(
         proxy=proxy,
         allow_private=allow_private or None,
     ) | read_assignments(others or ())
+    seeds = gather(urls, file, url_column=url_column, sheet=sheet, encoding=encoding)
     read_settings(settings)  # Before any seed is added.
     with open_corpus() as corpus:
-        if entity:
-            corpus._ids(entity)
-        seeded = plant(corpus, urls, file, tell=warn) if urls or file else ()
+        chosen = [corpus.entity(one) for one in entity] if entity else None
+        seeded = plant(corpus, seeds, tell=warn) if urls or file else ()
         with _watched(corpus) as show:
             ran = corpus.crawl(
                 seeded,
-                entities=entity or None,
+                entities=chosen,
                 next=revealed,
                 recrawl=recrawl,
                 iterations=iterations,

@@ -5,9 +5,11 @@ from typing import Any
 
 import typer
 
-from vortex_cli.options import File, Json, Urls, open_corpus, typed_url
-from vortex_cli.output import fields, named, prefix_text, rule_text, say, say_json
+from vortex_cli.options import File, Json, Urls, open_corpus, source, typed_url
+from vortex_cli.output import fields, named, prefix_text, rule_text, say, say_json, warn
 from vortex_client import Lookup
+
+STRUCTURED = (".csv", ".tsv", ".xlsx", ".json", ".html", ".htm", ".xml")
 
 
 def _record(found: Lookup) -> dict[str, Any]:
@@ -50,7 +52,17 @@ def _explain(found: Lookup) -> None:
 
 
 def _inputs(file: Path) -> list[str]:
-    return [line for line in file.read_text("utf-8-sig").splitlines() if line.strip()]
+    """In a plain list, each line is one input as it stands: the point is to see how it is read."""
+    from vortex_client.files.source import opened
+    from vortex_client.files.transfers import read_seeds
+
+    if file.suffix.lower() not in STRUCTURED:
+        with opened(source(file)) as text:
+            return [line.rstrip("\r\n") for line in text.lines() if line.strip()]
+    found = read_seeds(file)
+    for message in (*found.notes, *found.problems):
+        warn(message)
+    return [seed.url for seed in found.seeds]
 
 
 def lookup(urls: Urls = None, file: File = None, as_json: Json = False) -> None:

@@ -1,8 +1,9 @@
 """The options that commands share, and the corpus that --data and --corpus name."""
 
 import re
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
@@ -63,13 +64,19 @@ def open_corpus() -> Corpus:
     return Corpus(chosen_corpus(), data_folder())
 
 
+def source(file: Path) -> Path | IO[bytes]:
+    return sys.stdin.buffer if str(file) == "-" else file
+
+
 def typed_url(argument: str) -> str:
     """Bytes that the shell passed, and that are not text, become the escapes that mean them."""
     return re.sub("[\udc80-\udcff]", lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", argument)
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Preview = Annotated[bool, typer.Option("--preview", help="Say what would change, and stop.")]
+Preview = Annotated[
+    bool, typer.Option("--preview", "--dry-run", help="Say what would change, and stop.")
+]
 Limit = Annotated[
     int | None,
     typer.Option(
@@ -88,6 +95,13 @@ File = Annotated[
         readable=False,
         help="A list, a table, bookmarks or a sitemap; - for standard input.",
     ),
+]
+UrlColumn = Annotated[
+    str | None, typer.Option(metavar="COLUMN", help="The column of URLs, by name or number.")
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The file's encoding, if it is misread.")
 ]
 Entity = Annotated[str, typer.Argument(metavar="ENTITY", help="An id, or any URL in the entity.")]
 Statuses = Annotated[

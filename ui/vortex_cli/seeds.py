@@ -2,50 +2,105 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated, Unpack
 
 import typer
 
-from vortex_cli.options import File, Preview, Urls, open_corpus, typed_url
+from vortex_cli.options import (
+    Encoding,
+    File,
+    Preview,
+    Sheet,
+    UrlColumn,
+    Urls,
+    open_corpus,
+    source,
+    typed_url,
+)
 from vortex_cli.output import count, named, say, warn
-from vortex_client import Corpus, Refused, SeedReport
+from vortex_client import Corpus, Refused, Seed, SeedReport
 from vortex_client.base import complaint
+from vortex_client.files.reports import SeedList
+from vortex_client.files.transfers import SeedOptions, read_seeds
 
 SHOWN_SEEDS = 20
 
 
+def gather(urls: list[str] | None, file: Path | None, **options: Unpack[SeedOptions]) -> SeedList:
+    """The seeds typed, which stand on line 0, then those of the file."""
+    if not file and any(options.values()):
+        raise typer.BadParameter("columns, a sheet and an encoding go with --file.")
+    found = read_seeds(source(file), **options) if file else SeedList("")
+    found.seeds[:0] = [Seed(url=typed_url(url)) for url in urls or ()]
+    found.lines[:0] = [0 for _ in urls or ()]
+    return found
+
+
 def plant(
     corpus: Corpus,
-    urls: list[str] | None,
-    file: Path | None,
+    seeds: SeedList,
     tell: Callable[[str], None],
+    status: str | None = None,
+    tags: list[str] | None = None,
     preview: bool = False,
 ) -> SeedReport:
-    """Add seeds, warn of each one refused, and `tell` what came of the others."""
-    seeds = [typed_url(url) for url in urls or ()]
-    if file:
-        seeds += file.read_text("utf-8-sig").split()
-    report = corpus.add(seeds, preview=preview)
-    for result in report.results:
-        if result.error:
-            warn(f"Refused: {complaint(result.input, result.error)}")
-    taken = [(result, result.entity) for result in report.results if result.entity]
-    if not taken:
+    """Add seeds as one step, warn of each one refused, and `tell` what came of the others."""
+    report = corpus.import_seeds(seeds, status=status, tags=tags, preview=preview)
+    for note in report.notes:
+        warn(note)
+    for problem in report.problems:
+        warn(problem if problem.line else f"Refused: {complaint(problem.text, problem.reason)}")
+    if not (report.seeds and report.added + report.unchanged):
         raise Refused("No seed was added. Give URLs such as example.org or https://example.org/a.")
+    taken = [(result.input, result.entity) for result in report.seeds.results if result.entity]
     if len(taken) <= SHOWN_SEEDS:
-        for result, entity in taken:
-            tell(f"{result.input} -> {named(entity)}, {entity.status}")
-    known = sum(result.known for result, _ in taken)
+        for url, entity in taken:
+            tell(f"{url} -> {named(entity)}, {entity.status}")
     entities = count(len({entity.id for _, entity in taken}), "entity")
     tell(
-        f"{'Would add' if preview else 'Added'} {count(len(taken) - known, 'seed')} ({entities}); "
-        f"{known:,} already there, {len(report.results) - len(taken):,} refused."
+        f"{'Would add' if preview else 'Added'} {count(report.added, 'seed')} ({entities}); "
+        f"{report.unchanged:,} already there, {report.refused:,} refused."
     )
-    return report
+    return report.seeds
 
 
-def add(urls: Urls = None, file: File = None, preview: Preview = False) -> None:
+def add(
+    urls: Urls = None,
+    file: File = None,
+    status: Annotated[
+        str | None, typer.Option("--status", metavar="STATUS", help="Their status, if not IN.")
+    ] = None,
+    tag: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CATEGORY=VALUE", help="A tag for them all. Repeatable."),
+    ] = None,
+    url_column: UrlColumn = None,
+    name_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of names.")
+    ] = None,
+    status_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column of statuses.")
+    ] = None,
+    tag_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="A column that fills a category. Repeatable."),
+    ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    preview: Preview = False,
+) -> None:
     """Add seeds: each becomes a start page of an IN entity."""
     if not (urls or file):
         raise typer.BadParameter("give a URL, or --file.")
+    seeds = gather(
+        urls,
+        file,
+        url_column=url_column,
+        name_column=name_column,
+        status_column=status_column,
+        tag_columns=tag_column,
+        sheet=sheet,
+        encoding=encoding,
+    )
     with open_corpus() as corpus:
-        plant(corpus, urls, file, say, preview)
+        plant(corpus, seeds, say, status, tag, preview)
