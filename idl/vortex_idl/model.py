@@ -253,6 +253,7 @@ class EntityEdit(Struct):
     reset_limits: bool = False
     depth: int | None = None
     max_pages: int | None = None
+    kinds: dict[str, str] = field(default_factory=dict)
     thrift_spec: ClassVar[Spec] = {
         1: (15, "ids", 8, False),
         2: (11, "name", False),
@@ -269,6 +270,7 @@ class EntityEdit(Struct):
         13: (2, "reset_limits", False),
         14: (8, "depth", False),
         15: (8, "max_pages", False),
+        16: (13, "kinds", (11, 11), False),
     }
 
 

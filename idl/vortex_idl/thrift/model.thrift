@@ -208,6 +208,8 @@ struct EntityEdit {
   13: bool reset_limits = false
   14: optional i32 depth
   15: optional i32 max_pages
+  /** The kinds of categories that this edit is the first to use. Others are `multi`. */
+  16: map<string, string> kinds = {}
 }
 
 struct Category {

@@ -51,7 +51,9 @@ def edit(corpus: Corpus, ids: list[int], one: EntityEdit) -> None:
     for given in {**one.set_tags, **one.add_tags, **one.remove_tags}:
         name = _checked(given)
         stored = _kind(corpus, name)
-        kind = stored or BUILT_IN.get(name, "multi")
+        kind = stored or BUILT_IN.get(name) or one.kinds.get(given, "multi")
+        if kind not in KINDS:
+            raise Refused(f"{kind!r} is not a kind of category. Use multi, single or text.")
         fixed, added, removed = (
             _cleaned(values.get(given, []), kind)
             for values in (one.set_tags, one.add_tags, one.remove_tags)

@@ -81,7 +81,7 @@ class Input:
 
     def text(self) -> str:
         encoding, text = self._decode(self.data())
-        if not encoding.startswith("utf") and not self._encoding:
+        if not encoding.lower().startswith("utf") and not self._encoding:
             self.notes.append(f"Read as {encoding}. If accents look wrong, name the encoding.")
         if not text.strip():
             raise Refused(f"{self.name} is empty.")

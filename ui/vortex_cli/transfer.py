@@ -1,0 +1,222 @@
+"""Files in and out: `vortex import`, `export`, `backup` and `restore`."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vortex_cli.options import (
+    Encoding,
+    Preview,
+    Sheet,
+    Statuses,
+    TagFilter,
+    chosen_corpus,
+    open_corpus,
+    open_vortex,
+    source,
+)
+from vortex_cli.output import count, say, warn
+from vortex_cli.progress import SECONDS_BETWEEN_LINES
+from vortex_client import ImportReport, Refused
+from vortex_client.corpus import corpus_name
+
+importing = typer.Typer(help="Import entities or links from a file.", no_args_is_help=True)
+
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", readable=False, help="The file; - for standard input.")
+]
+Backup = Annotated[Path, typer.Argument(metavar="FILE", readable=False, help="The backup.")]
+Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="By its name or number.")]
+
+
+class What(StrEnum):
+    ENTITIES = "entities"
+    PAGES = "pages"
+    ENTITY_GRAPH = "entity-graph"
+    URL_GRAPH = "url-graph"
+    METHODS = "methods"
+
+
+@contextmanager
+def _progress(doing: str) -> Iterator[Callable[[int, int], None]]:
+    """A live bar on a terminal, and elsewhere a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(doing, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total or None)
+        return
+    due = time.monotonic() + SECONDS_BETWEEN_LINES
+
+    def show(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + SECONDS_BETWEEN_LINES
+            warn(f"{doing}: {done / total:.0%}" if total else f"{doing}...")
+
+    yield show
+
+
+def _conclude(report: ImportReport, summary: str, preview: bool) -> None:
+    for note in report.notes:
+        warn(note)
+    if report.refused and not (report.added or report.updated or report.unchanged):
+        raise Refused("Nothing was imported: every row was refused.")
+    say(f"{summary}, {count(report.refused, 'row')} refused.")
+    if preview:
+        say("Nothing has changed.")
+
+
+@importing.command()
+def entities(
+    file: File,
+    tag_column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="Another column to keep as a category. Repeatable."),
+    ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    preview: Preview = False,
+) -> None:
+    """Import an entity export of Vortex or Hyphe, as one step. Known entities are updated."""
+    with open_corpus() as corpus, _progress("Importing"):
+        report = corpus.import_entities(
+            source(file),
+            tag_columns=tag_column or (),
+            sheet=sheet,
+            encoding=encoding,
+            preview=preview,
+        )
+    for problem in report.problems:
+        warn(problem)
+    added = count(report.added, "seed" if report.seeds else "entity")
+    summary = f"{report.updated:,} updated, {report.unchanged:,} unchanged"
+    _conclude(report, f"{'Would add' if preview else 'Added'} {added}; {summary}", preview)
+
+
+@importing.command()
+def links(
+    file: File,
+    source_column: Column = None,
+    target_column: Column = None,
+    anchor_column: Column = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    preview: Preview = False,
+) -> None:
+    """Import a table of source and target URLs, of any length. Like a crawl, it has no undo."""
+    with open_corpus() as corpus, _progress("Importing") as show:
+        report = corpus.import_links(
+            source(file),
+            source_column=source_column,
+            target_column=target_column,
+            anchor_column=anchor_column,
+            sheet=sheet,
+            encoding=encoding,
+            preview=preview,
+            on_problem=warn,
+            on_progress=show,
+        )
+    added = count(report.added, "link")
+    summary = f"Added {added}; {report.unchanged:,} already there or from a page to itself"
+    _conclude(report, f"Would add up to {added}" if preview else summary, preview)
+
+
+def export(
+    what: Annotated[
+        What,
+        typer.Argument(metavar="WHAT", help="entities, pages, entity-graph, url-graph or methods."),
+    ],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FILE", readable=False, help="- for standard output."
+        ),
+    ],
+    format: Annotated[
+        str | None, typer.Option("--format", metavar="F", help="Default: the file's extension.")
+    ] = None,
+    status: Statuses = None,
+    tag: TagFilter = None,
+    entity: Annotated[
+        list[str] | None,
+        typer.Option("--entity", metavar="ENTITY", help="Only this entity. Repeatable."),
+    ] = None,
+    around: Annotated[
+        str | None, typer.Option(metavar="ENTITY", help="Only this entity and its neighbours.")
+    ] = None,
+    radius: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="With --around: how many links away.")
+    ] = None,
+    level: Annotated[
+        str, typer.Option(metavar="page|stem", help="The nodes of the URL graph.")
+    ] = "page",
+    fold_rest: Annotated[
+        bool, typer.Option("--fold-rest", help="Count what is filtered out as Rest of the world.")
+    ] = False,
+    color_by: Annotated[
+        str | None,
+        typer.Option(metavar="CATEGORY", help="A category, status, or community (the default)."),
+    ] = None,
+    with_text: Annotated[bool, typer.Option("--with-text", help="Add each page's text.")] = False,
+) -> None:
+    """Write entities, pages, a graph, a map or the methods report to a file.
+
+    Tables: csv, tsv, xlsx, json, jsonl. Graphs: gexf, graphml, json, csv. The entity graph can
+    also be drawn: png, svg. Methods: md. OUT entities are left out unless --status names them.
+    """
+    with open_corpus() as corpus, _progress("Exporting") as show:
+        report = corpus.export(
+            what,
+            sys.stdout.buffer if str(output) == "-" else output,
+            format=format,
+            level=level,
+            fold_rest=fold_rest,
+            with_text=with_text,
+            color_by=color_by,
+            on_progress=show,
+            status=status,
+            tag=tag,
+            entities=entity,
+            around=around,
+            radius=radius,
+        )
+        out = 0 if status or entity else corpus.status().by_status.get("OUT", 0)
+    held = count(report.rows, "entity" if what is What.ENTITIES else "page")
+    if report.edges is not None:
+        held = f"{count(report.rows, 'node')} and {count(report.edges, 'edge')}"
+    if what is What.METHODS:
+        held, out = "the methods report", 0
+    if out:
+        warn(f"Left out: {count(out, 'OUT entity')}. --status all keeps them.")
+    if report.paths:
+        say(f"Wrote {held} to {' and '.join(map(str, report.paths))}.")
+
+
+def backup(file: Backup) -> None:
+    """Write the whole corpus to one file, even during a crawl."""
+    with open_corpus() as corpus, _progress("Backing up"):
+        corpus.backup(file)
+    say(f"Backed up {corpus.name!r} to {file}.")
+
+
+def restore(
+    file: Backup,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite the corpus, if it exists.")
+    ] = False,
+) -> None:
+    """Verify a backup, and make it the corpus that --corpus names."""
+    name = corpus_name(chosen_corpus())
+    with open_vortex() as vortex, _progress("Restoring"):
+        status = vortex.restore_corpus(name, file, replace=replace).status()
+    held = f"{count(status.entities, 'entity')}, {count(status.pages, 'page')}"
+    say(f"Restored {name!r}: {held} and {count(status.links, 'link')}.")

@@ -1,0 +1,187 @@
+"""The methods report: how a corpus was built, in Markdown, for a paper's appendix."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from vortex_client.files.records import moment
+from vortex_idl.crawl import OUTCOMES, Iteration
+from vortex_idl.model import ROOT, STATUSES, Rule, Settings
+
+if TYPE_CHECKING:
+    from vortex_client.files.transfers import Transfers
+
+LISTED_SEEDS = 1000
+_ACTIVE = re.compile(r"[\\`*_\[\]<>|&#~$]")
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    plain = "".join(c if c.isprintable() else " " for c in str(value))
+    return _ACTIVE.sub(r"\\\g<0>", plain)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [" | ".join(header), " | ".join("---" for _ in header)]
+    lines += [" | ".join(map(_text, row)) for row in rows]
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+def _day(seconds: int | None) -> str:
+    return (moment(seconds) or "")[:10]
+
+
+def _count(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"
+
+
+def report(corpus: "Transfers") -> str:
+    iterations = corpus.iterations()
+    parts = [
+        *_overview(corpus, iterations),
+        *_crawls(iterations),
+        *_settings(corpus.settings(), iterations),
+        *_rules(corpus.rules()),
+        *_curation(corpus),
+        *_entities(corpus),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _overview(corpus: "Transfers", iterations: list[Iteration]) -> Iterator[str]:
+    status = corpus.status()
+    yield f"# Methods: the web corpus “{_text(corpus.name)}”"
+    crawled = "It has not been crawled."
+    if iterations:
+        first = _day(iterations[0].started_at)
+        last = _day(iterations[-1].ended_at or int(time.time()))
+        when = f"on {first}" if first == last else f"from {first} to {last}"
+        crawled = f"It was crawled {when}, in {_count(len(iterations), 'iteration', 'iterations')}."
+    yield (
+        f"This report was written by Vortex {version('vortex-corpus')} on "
+        f"{_day(int(time.time()))}. Times are in UTC. The corpus holds "
+        f"{_count(status.entities, 'web entity', 'web entities')}, "
+        f"{_count(status.pages, 'known page', 'known pages')} ({status.crawled_pages:,} read) and "
+        f"{_count(status.links, 'link', 'links')}. {crawled}"
+    )
+    yield (
+        "A web entity is a set of URL prefixes, and a page belongs to the entity with its longest "
+        "prefix. A link is a distinct pair of pages. The weight of an edge between two entities "
+        "is the number of links from the one to the other."
+    )
+    yield _table(("Status", "Entities"), [(s, status.by_status.get(s, 0)) for s in STATUSES])
+
+
+def _crawls(iterations: list[Iteration]) -> Iterator[str]:
+    if not iterations:
+        return
+    yield "## Iterations"
+    yield _table(
+        ("Number", "Start", "End", "State", "Entities", "Pages fetched", "Entities revealed"),
+        [
+            (
+                one.number,
+                *(
+                    (moment(at) or "").replace("T", " ")[:16]
+                    for at in (one.started_at, one.ended_at)
+                ),
+                one.state + ", recrawl" * one.recrawl + ", home pages only" * one.peek,
+                *(one.entities, sum(one.outcomes.values()), one.discovered),
+            )
+            for one in iterations
+        ],
+    )
+    outcomes = sum((Counter(one.outcomes) for one in iterations), Counter[str]())
+    yield "## Crawl outcomes"
+    yield _table(
+        ("Outcome", "Pages", "Share"),
+        [
+            (OUTCOMES.get(outcome, outcome), pages, f"{pages / outcomes.total():.1%}")
+            for outcome, pages in outcomes.most_common()
+        ],
+    )
+
+
+def _settings(current: Settings, iterations: list[Iteration]) -> Iterator[str]:
+    """A proxy's address may hold a password, and the contact is personal: neither is shown."""
+    rows = []
+    for name, value in vars(current).items():
+        used: dict[object, list[str]] = {}
+        # These two apply when a graph is read, whatever they were during the crawl.
+        for one in () if name in ("stem_passes", "count_nofollow") else iterations:
+            ran = getattr(one.settings, name)
+            used.setdefault(bool(ran) if name in ("proxy", "contact") else ran, []).append(
+                str(one.number)
+            )
+        used = used or {bool(value) if name in ("proxy", "contact") else value: []}
+        unit = " s" if name in ("delay", "timeout") else ""
+        shown = [
+            _text(ran) + unit + (f" (iteration {', '.join(numbers)})" if len(used) > 1 else "")
+            for ran, numbers in used.items()
+        ]
+        rows.append((name.replace("_", " "), "; ".join(shown)))
+    yield "## Settings"
+    yield _table(("Setting", "Value"), rows)
+
+
+def _rules(rules: list[Rule]) -> Iterator[str]:
+    own = [rule for rule in rules if not rule.shipped]
+    yield "## Rules"
+    yield (
+        f"Entities are created by domain, except under the {len(rules) - len(own):,} rules and "
+        f"exceptions of this version of Vortex{', and under these:' if own else '.'}"
+    )
+    if own:
+        yield _table(
+            ("Prefix", "Rule"),
+            [
+                (rule.prefix, " ".join([rule.kind, *rule.arguments]) + " (off)" * rule.disabled)
+                for rule in own
+            ],
+        )
+
+
+def _curation(corpus: "Transfers") -> Iterator[str]:
+    times = [step.time for step in corpus.history() if not step.undone]
+    if times:
+        removed = len(corpus.entity_links(removed=True))
+        yield "## Curation"
+        yield (
+            f"The history holds {_count(len(times), 'curation step', 'curation steps')}, from "
+            f"{_day(min(times))} to {_day(max(times))}. Edges removed by hand: {removed:,}."
+        )
+    rows = []
+    for category in corpus.categories():
+        if top := Counter(category.values).most_common(13):
+            values = "; ".join(f"{value} ({count:,})" for value, count in top[:12])
+            rows.append((category.name, values + "; …" * (len(top) > 12)))
+    if rows:
+        yield _table(("Category", "Values (entities)"), rows)
+
+
+def _entities(corpus: "Transfers") -> Iterator[str]:
+    seeds, count, verdicts, limited = [], 0, Counter[str](), 0
+    for entity in corpus.entities():
+        verdicts.update([entity.verdict.code] if entity.verdict else [])
+        limited += (entity.depth, entity.max_pages) != (None, None)
+        revealed = entity.found_on is not None or entity.found_in_iteration is not None
+        if not revealed and entity.status != "DISCOVERED" and entity.id != ROOT:
+            count += 1
+            if count <= LISTED_SEEDS:
+                seeds.append((entity.name, entity.status, " ".join(entity.start_pages)))
+    if verdicts:
+        yield "## How each entity's last crawl ended"
+        yield _table(("Verdict", "Entities"), verdicts.most_common())
+    if limited:
+        yield f"Entities with a depth or a page cap of their own: {limited:,}."
+    yield "## Seeds"
+    more = f" The first {LISTED_SEEDS:,} follow." if count > LISTED_SEEDS else ""
+    yield f"Entities that were added or imported, and not revealed by a link: {count:,}.{more}"
+    if seeds:
+        yield _table(("Entity", "Status", "Start pages"), seeds)
