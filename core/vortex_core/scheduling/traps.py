@@ -12,7 +12,8 @@ MAX_REPEATS = 3
 FREE_COMBINATIONS = 50
 FIRST_YEAR, YEARS_AHEAD = 1990, 2
 
-_CALENDAR = re.compile(r"[ck]alend|agenda|\|q:(?:year|month|date|week|day)=", re.I)
+_CALENDAR = re.compile(r"[ck]alend|agenda|:cal\|", re.I)
+_DATED = re.compile(r"event|\|q:(?:year|month|date|week|day)=|[:=]\d{4}-\d\d[-|]", re.I)
 _DATE = re.compile(
     r"[:=]((?:19|20)\d\d)(?:[-_]|\|p:|%2F)?(?:0?[1-9]|1[0-2])(?:[-_]?[0-3]\d)?[|.]"
     r"|\|q:(?:year|yr|y)=(\d{4})\|"
@@ -31,14 +32,15 @@ def _repeats(tokens: list[str]) -> bool:
 
 
 def _out_of_time(key: str, year: int) -> bool:
-    """A date far ahead; or in a calendar, also one before the web. An archive may go further."""
+    """A number can look like a date, so the address must also speak of one."""
     path = key[len(keys.site(key)) - 1 :]
     if not (date := _DATE.search(path)):
         return False
     found = int(date[1] or date[2])
-    if calendar := _CALENDAR.search(path):
-        return found > year + YEARS_AHEAD or (found < FIRST_YEAR and "|q:" not in calendar[0])
-    return found > year + YEARS_AHEAD and len(date[0]) > len(":20301|")
+    if _CALENDAR.search(path):
+        return not FIRST_YEAR <= found <= year + YEARS_AHEAD
+    # An archive may go back any distance.
+    return found > year + YEARS_AHEAD and bool(_DATED.search(path))
 
 
 class Traps:

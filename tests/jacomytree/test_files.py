@@ -1,0 +1,102 @@
+"""The corpus file: its version, its copies, and the check."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.jacomytree.rig import DO, NAME, PREVIEW
+from vortex_idl.core import Seed
+from vortex_idl.errors import Refused, WebEntityNotFound
+from vortex_idl.jacomytree import METHODS
+from vortex_jacomytree.database import FORMAT_VERSION
+
+
+def tamper(path, statement):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(statement)
+
+
+@pytest.fixture
+def file(rig):
+    rig.link(("a.test/", "b.test/"), ("a.test/", "b.test/x"), ("b.test/", "c.test/"))
+    return rig.library.path(NAME)
+
+
+def test_a_newer_file_is_refused_and_left_alone(rig, file):
+    rig.close()
+    tamper(file, f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+    before = file.read_bytes()
+    with pytest.raises(Refused, match="newer Vortex"):
+        rig.tree.getStatus(NAME)
+    assert "newer Vortex" in rig.tree.listCorpora()[0].problem
+    assert file.read_bytes() == before
+
+
+def test_only_a_write_that_succeeds_creates_a_corpus(rig):
+    assert rig.tree.getStatus(NAME).entities == 0
+    assert rig.core.addSeeds(NAME, [Seed(url="a.test")], PREVIEW).change.created == 1
+    with pytest.raises(Refused):
+        rig.tree.createWebEntity(NAME, [], "nothing", DO)
+    with pytest.raises(WebEntityNotFound):
+        rig.tree.lookupWebEntity(NAME, "h:test|h:a|")
+    assert list(rig.folder.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["", "..", "../up", "a/b", ".hidden", "a\n", "x" * 61])
+def test_a_name_cannot_leave_the_folder(rig, name):
+    with pytest.raises(Refused, match="cannot name a corpus"):
+        rig.tree.createCorpus(name)
+
+
+@pytest.mark.parametrize(
+    ("statement", "fault"),
+    [
+        ("UPDATE prefixes SET key = 'h:test|h:z|' WHERE key = 'h:test|h:c|'", "owner of page"),
+        ("DELETE FROM links WHERE source = 1", "weight from entity"),
+        ("DELETE FROM pages WHERE key = 'h:test|h:c|'", "not among the pages"),
+        ("DELETE FROM prefixes WHERE entity = 2", "has no prefix"),
+        ("UPDATE entities SET status = 'OUT' WHERE id = 1", "status of entity 1"),
+    ],
+)
+def test_the_check_finds_where_file_and_memory_part(rig, file, statement, fault):
+    assert rig.tree.checkCorpus(NAME) == []
+    tamper(file, statement)
+    assert fault in " ".join(rig.tree.checkCorpus(NAME))
+
+
+def test_a_backup_restores_whole_with_its_history(rig, file, tmp_path):
+    before = rig.everything()
+    rig.tree.deleteWebEntities(NAME, [2], DO)
+    rig.tree.backupCorpus(NAME, backup := str(tmp_path / "backup"))
+    rig.link(("d.test/", "e.test/"))
+    with pytest.raises(Refused, match="already a corpus"):
+        rig.tree.restoreCorpus(NAME, backup, False)
+    rig.tree.restoreCorpus(NAME, backup, True)
+    rig.core.undo(NAME)
+    assert rig.everything() == before
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda path: path.write_bytes(path.read_bytes()[:50_000]),
+        lambda path: path.write_text("name,url\n" * 100),
+        lambda path: path.write_bytes(b""),
+        lambda path: tamper(path, "DROP TABLE tags"),
+        lambda path: tamper(path, "DELETE FROM entities WHERE id = 1"),
+        lambda path: tamper(path, "UPDATE links SET targets = x'ffffff7f'"),
+    ],
+)
+def test_a_bad_backup_replaces_nothing(rig, file, tmp_path, spoil):
+    before, backup = rig.everything(), tmp_path / "backup"
+    rig.tree.backupCorpus(NAME, str(backup))
+    spoil(backup)
+    with pytest.raises(Refused, match=r"damaged|not a Vortex corpus"):
+        rig.tree.restoreCorpus(NAME, str(backup), True)
+    assert rig.everything() == before
+    assert not list(rig.folder.glob(".*"))
+
+
+def test_every_call_of_the_idl_has_an_answer(rig):
+    assert [name for name in METHODS if not hasattr(rig.tree, name)] == []
