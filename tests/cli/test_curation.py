@@ -1,10 +1,36 @@
+import io
 import os
+import re
 import shlex
 from pathlib import Path
 
+import pytest
+
+from vortex_cli.main import root_command
 from vortex_client import Seed
 
 CURATION = Path(__file__).parents[2] / "docs" / "curation.md"
+
+
+@pytest.fixture
+def shell(vortex, monkeypatch, capsys):
+    """Runs a pipeline of commands against the engine, without starting a Python for each."""
+    for name, value in vortex.environment.items():
+        monkeypatch.setenv(name, value)
+
+    def run(line):
+        printed = ""
+        for command in line.split(" | "):
+            monkeypatch.setattr("sys.stdin", io.StringIO(printed))
+            root_command().main(shlex.split(command, comments=True)[1:], standalone_mode=False)
+            printed = capsys.readouterr().out
+        return printed
+
+    return run
+
+
+def rows(table):
+    return [re.split(r"  +", line.strip()) for line in table.splitlines()[1:]]
 
 
 def test_lookup_gives_a_line_per_input_and_writes_nothing(vortex, engine, corpus, tmp_path):
@@ -41,7 +67,7 @@ def test_add_reports_a_bad_seed_and_fails_only_if_all_are_bad(vortex, corpus):
     assert "No seed" in vortex("add", "not a url", code=1).stderr
 
 
-def test_every_example_of_the_manual_runs(vortex, corpus):
+def test_every_example_of_the_manual_runs(shell, corpus):
     corpus.add(["example.org", "ngo.example"])
     corpus.add_links("example.org", ["ngo.example", "example.org/library/a", "found.example"])
     corpus.edit("ngo.example", add_tags="topic=air")
@@ -49,9 +75,7 @@ def test_every_example_of_the_manual_runs(vortex, corpus):
     examples = [line.split("`")[1] for line in text.splitlines() if "| `vortex " in line]
     examples += [line for line in text.splitlines() if line.startswith("    vortex ")]
     for example in examples:
-        printed = ""
-        for command in example.split(" | "):
-            printed = vortex(*shlex.split(command, comments=True)[1:], input=printed).stdout
+        printed = shell(example)
         assert printed and "Nothing to change" not in printed, example
     entity = corpus.entity("social.example/oaklab")
     assert entity.id == corpus.entity("example.org/library").id == 1
@@ -109,3 +133,70 @@ def test_add_takes_a_spreadsheets_columns_and_names_the_line_refused(vortex, cor
         ("Frêne", {"Camp": ["contre"], "round": ["1"]}),
     ]
     assert len(corpus.history()) == 1
+
+
+def test_set_reaches_every_field_and_show_prints_them(shell, corpus):
+    corpus.add(["oak.example/a", "oak.example/b"], tags={"topic": ["air", "soil"], "camp": "for"})
+    shell(
+        "vortex entity set 1 --name Oak --status undecided --home-page oak.example/home "
+        "--add-start-page oak.example/c --remove-start-page oak.example/a --untag topic= "
+        "--depth 0 --max-pages 9"
+    )
+    shown = shell("vortex entity show oak.example")
+    for text in (
+        '"Oak" (1)',
+        "UNDECIDED",
+        "/home",
+        "/b",
+        "/c",
+        "camp=for",
+        "depth    0",
+        "9 pages",
+    ):
+        assert text in shown
+    assert "example/a" not in shown and "topic" not in shown
+    shell("vortex entity set 1 --reset-limits")
+    assert (corpus.entity(1).depth, corpus.entity(1).max_pages) == (None, None)
+
+
+def test_lists_show_what_their_filters_choose(shell, corpus):
+    corpus.add(["a.example", "b.example", "c.example"])
+    corpus.add_links("a.example", ["a.example/x", "b.example", "b.example/y"], anchor="See")
+    corpus.add_links("b.example", "c.example")
+    assert shell("vortex entity list --around c.example --ids") == "2\n3\n"
+    assert [row[1] for row in rows(shell("vortex entity list --order pages --limit 2"))] == [
+        "a.example",
+        "b.example",
+    ]
+    assert [row[:2] for row in rows(shell("vortex entity pages b.example"))] == [
+        ["https://b.example/", "not_fetched"],
+        ["https://b.example/y", "not_fetched"],
+    ]
+    [link] = rows(shell("vortex link list --from-entity a.example --to b.example/y"))
+    assert (link[0], link[1], link[3]) == ("https://a.example/", "https://b.example/y", "See")
+    shell("vortex entity-link remove 1 2")
+    assert [row[2] for row in rows(shell("vortex entity-link list"))] == ["1"]
+    assert [row[2] for row in rows(shell("vortex entity-link list --removed"))] == ["2"]
+    shell("vortex entity-link restore 1 2")
+    assert [row[2] for row in rows(shell("vortex entity-link list"))] == ["2", "1"]
+
+
+def test_categories_are_renamed_listed_and_deleted(shell, corpus):
+    corpus.add(["a.example", "b.example"], tags="topic=air")
+    shell("vortex category rename topic theme")
+    assert rows(shell("vortex tag list theme")) == [["theme", "air", "2"]]
+    assert ["theme", "multi", "1"] in rows(shell("vortex category list"))
+    shell("vortex category delete theme")
+    assert corpus.entity(1).tags == {}
+
+
+def test_a_shipped_rule_can_be_switched_off(shell, corpus):
+    shell("vortex rule remove wordpress.com")
+    assert corpus.lookup("oak.wordpress.com").proposal.prefix.key == "h:com|h:wordpress|"
+
+
+def test_corpora_are_created_copied_renamed_and_listed(shell):
+    for line in ("create cli-a", "copy cli-a cli-b", "rename cli-a cli-c"):
+        shell(f"vortex corpus {line}")
+    names = [row[0] for row in rows(shell("vortex corpus list"))]
+    assert [name for name in names if name.startswith("cli-")] == ["cli-b", "cli-c"]

@@ -58,7 +58,7 @@ def _inputs(file: Path) -> list[str]:
 
     if file.suffix.lower() not in STRUCTURED:
         with opened(source(file)) as text:
-            return [line.rstrip("\r\n") for line in text.lines() if line.strip()]
+            return [line.strip(" \t\r\n") for line in text.lines() if line.strip()]
     found = read_seeds(file)
     for message in (*found.notes, *found.problems):
         warn(message)
