@@ -118,6 +118,7 @@ class StartPage(Struct):
     detail: str = ""
     moved_to: str | None = None
     needs_javascript: bool = False
+    host_down: bool = False
     thrift_spec: ClassVar[Spec] = {
         1: (8, "entity", True),
         2: (11, "url", True),
@@ -126,6 +127,7 @@ class StartPage(Struct):
         5: (11, "detail", False),
         6: (11, "moved_to", False),
         7: (2, "needs_javascript", False),
+        8: (2, "host_down", False),
     }
 
 

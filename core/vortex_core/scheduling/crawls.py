@@ -17,7 +17,9 @@ FIRST_BACK_OFF, MAX_BACK_OFF = 0.5, 60.0
 ROBOTS_LIFE = 24 * 3600
 MAX_ROBOTS_BYTES = 64_000_000
 
-_HOST_FAULTS = ("dns", "connection", "timeout", "proxy", "robots_unavailable")
+# These come before any page is asked for, so one page's tries speak for the next.
+_UNREACHED = ("dns", "proxy", "robots_unavailable")
+_HOST_FAULTS = (*_UNREACHED, "connection", "timeout")
 _OVERLOADED = (429, 503)
 
 
@@ -79,7 +81,7 @@ class Crawl:
         self._failed_pages.clear()
 
     def pause_after(self, host: str, pages: dict[int, QueuedPage], result: BatchResult) -> float:
-        """Note how a host fared, and return the pause that it is owed."""
+        """Note how a host fared, rule out futile retries, and return the pause that it is owed."""
         pause = result.pause
         for fetch in result.fetches:
             page = pages[fetch.task]
@@ -90,6 +92,8 @@ class Crawl:
         return pause
 
     def _back_off(self, host: str, page: QueuedPage, fetch: Fetch) -> float:
+        if fetch.outcome in _UNREACHED and self._failed_pages[host]:
+            fetch.passing = False
         overloaded, retried = fetch.http_status in _OVERLOADED, fetches.is_retried(page, fetch)
         if not retried and (overloaded or fetch.outcome in _HOST_FAULTS):
             self._failed_pages[host] += 1

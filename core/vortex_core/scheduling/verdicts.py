@@ -20,7 +20,9 @@ def verdict(visit: Visit, starts: list[StartPage]) -> Verdict:
         return Verdict(code="moved", message=message, moved_to=moved[0])
     if not read and (failed := [start for start in starts if start.outcome != "not_text"]):
         return _unread(failed[0])
-    if skipped := visit.outcomes.get("host_down"):
+    # A dead subdomain is no reason to call the whole site unfinished.
+    skipped = visit.outcomes.get("host_down", 0)
+    if skipped > read or any(start.host_down for start in starts):
         message = f"Stopped with {_pages(skipped)} left, as the site kept failing. Crawl it later."
         return Verdict(code="stopped", message=message)
     if visit.capped:

@@ -93,6 +93,8 @@ struct StartPage {
   /** Where its redirects leave the entity, if they do. */
   6: optional string moved_to
   7: bool needs_javascript = false
+  /** Pages of the visit were skipped because this page's host is down. */
+  8: bool host_down = false
 }
 
 /** A visit with no page waiting, and where it could go on. With scope `web`, all visits at once. */

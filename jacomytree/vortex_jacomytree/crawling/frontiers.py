@@ -178,9 +178,14 @@ def _pages(
 
 def _starts(walk: Walk, entity: int) -> list[StartPage]:
     corpus, found = walk.corpus, []
-    query = "SELECT page, url FROM queue WHERE entity = ? AND role = 'start' ORDER BY id"
-    for page, url in corpus.db.rows(query, entity):
-        start = StartPage(entity=entity, url=url, outcome="not_fetched")
+    down = corpus.db.column(
+        """SELECT DISTINCT host FROM queue JOIN fetches USING (page)
+        WHERE entity = ? AND outcome = 'host_down'""",
+        entity,
+    )
+    query = "SELECT page, url, host FROM queue WHERE entity = ? AND role = 'start' ORDER BY id"
+    for page, url, host in corpus.db.rows(query, entity):
+        start = StartPage(entity=entity, url=url, outcome="not_fetched", host_down=host in down)
         for _ in range(MAX_HOPS):
             fetches = corpus.db.rows(
                 """SELECT outcome, http_status, detail, needs_javascript, redirect
