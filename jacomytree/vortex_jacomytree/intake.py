@@ -38,8 +38,11 @@ def store_pages(corpus: Corpus, table: UrlTable) -> list[int]:
     if table.aliases:
         pages.set_renames({ids[row]: ids[target] for row, target in table.aliases.items()})
     unnamed = {ids[row] for row in table.derived}
-    if pages.derived:
-        pages.set_derived((pages.derived.keys() & ids) - unnamed, False)
+    if pages.derived and (named := (pages.derived.keys() & ids) - unnamed):
+        pages.set_derived(named, False)
+        # Until now each had the address of one of its aliases, which an undo may part it from.
+        own = [(url, page) for url, page in zip(table.urls, ids, strict=True) if page in named]
+        corpus.db.executemany("UPDATE pages SET url = ? WHERE id = ?", own)
     pages.set_derived([page for page in unnamed if page >= first], True)
     return ids
 
