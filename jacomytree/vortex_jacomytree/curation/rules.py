@@ -135,9 +135,12 @@ def read_again(corpus: Corpus, reread: list[UrlTable]) -> list[list[int]]:
     former: dict[int, list[int]] = {}
     for page, target in before.items():
         former.setdefault(target, []).append(page)
-    orphans = pages.derived.keys() - set(pages.renames.values())
-    pages.drop([page for page in orphans if _is_vacated(corpus, page, former.get(page, []))])
-    return found
+    while True:  # A page that goes may have been the last alias of another.
+        orphans = pages.derived.keys() - set(pages.renames.values())
+        vacated = [page for page in orphans if _is_vacated(corpus, page, former.get(page, []))]
+        if not vacated:
+            return found
+        pages.drop(vacated)
 
 
 def _is_vacated(corpus: Corpus, page: int, former: list[int]) -> bool:

@@ -68,6 +68,12 @@ def undo(corpus: Corpus, number: int, reread: list[UrlTable]) -> None:
                 if page >= step["first_page"] and owner[page] != ABSENT
             }
             intake.apply_proposals(corpus, table, wanted=named.__contains__)
+        if any(corpus.journal.entries(number, "rules")):
+            # Entities made since for the targets of an exception, which are gone with it.
+            later = corpus.db.column("SELECT id FROM entities WHERE id >= ?", step["first_entity"])
+            emptied = np.setdiff1d(later, corpus.pages.owner.values).tolist()
+            entities.remove(corpus, emptied, False)
+            offspring += emptied
         visits.stop_unwanted(corpus, touched | {*offspring})
         corpus.db.run("DELETE FROM journal WHERE step = ?", number)
         corpus.db.run("UPDATE steps SET undone = 1 WHERE id = ?", number)
