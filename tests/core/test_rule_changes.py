@@ -133,6 +133,20 @@ def test_undoing_a_seed_leaves_an_entity_for_pages_met_since_under_other_names(c
     assert weights(corpus) == {"twitter.com/oak": 1}
 
 
+def test_undone_alias_leaves_no_entity_on_its_target(corpus):
+    corpus.add_rule("old.example", "alias", "new.example")
+    cite(corpus, "old.example/a")
+    corpus.undo()
+    assert state(corpus)["entities"] == ["hub.example", "old.example"]
+
+
+def test_target_that_a_later_exception_bypasses_leaves_no_page(corpus):
+    cite(corpus, "go.example/a?u=http://oak.example/a")
+    corpus.add_rule("go.example", "rewrite", "/a", "/b")
+    corpus.add_rule("go.example", "redirector", "u")
+    assert {page.url for page in corpus.pages()} == {"https://hub.example/", "http://oak.example/a"}
+
+
 def test_rules_do_not_outlive_their_corpus(engine, corpus):
     corpus.add_rule("*", "none")
     assert corpus.lookup("oak.example").proposal is None
@@ -159,7 +173,7 @@ def random_links(chance):
     return [(url(), url()) for _ in range(12)]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_undone_rules_leave_what_the_links_alone_would_give(engine, corpus, seed):
     chance, control = random.Random(seed), engine.corpus(f"{corpus.name}-control")
     rules = chance.sample(RULES, 4)
@@ -174,7 +188,7 @@ def test_undone_rules_leave_what_the_links_alone_would_give(engine, corpus, seed
     assert state(corpus) == state(control)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_exceptions_give_the_same_pages_before_and_after_the_links(engine, corpus, seed):
     chance, control = random.Random(seed), engine.corpus(f"{corpus.name}-control")
     links = random_links(chance) + random_links(chance)

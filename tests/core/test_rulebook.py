@@ -220,6 +220,7 @@ def test_bad_rule_is_refused_with_the_way_out(rule, message):
         ("www.oak.wordpress.com/2012", "oak.wordpress.com"),
         ("oak.files.wordpress.com/a.pdf", "oak.wordpress.com"),
         ("oak.blogspot.co.uk/?m=1", "oak.blogspot.com"),
+        ("red.oak.free.fr/a", "red.oak.free.fr"),
         ("oak.substack.com/p/a", "oak.substack.com"),
         ("medium.com/@Oak/a", "medium.com/@oak"),
         ("oak.medium.com/a", "oak.medium.com"),
