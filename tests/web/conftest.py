@@ -1,11 +1,12 @@
 import shutil
+from contextlib import suppress
 from itertools import count
 
 import pytest
 
 from tests.web.visitor import Visitor, serve
 from vortex_cli.demo import RULES, SEEDS, DemoWeb
-from vortex_client import Seed, Vortex
+from vortex_client import Refused, Seed, Vortex
 
 _copies = count(1)
 
@@ -46,7 +47,7 @@ def demo(engine, crawled):
     """A corpus of the demo web after one iteration, for this test alone."""
     corpus = engine.copy_corpus(crawled.name, f"demo-{next(_copies)}")
     yield corpus
-    if any(info.name == corpus.name and info.crawling for info in engine.corpora()):
+    with suppress(Refused):
         corpus.cancel()
 
 

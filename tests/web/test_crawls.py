@@ -23,17 +23,20 @@ def test_the_next_iteration_takes_up_what_was_discovered(site, demo):
     expected = demo.status().next_entities
     demo.edit("stopthebarrage.example", status="OUT")
     assert "nothing new to crawl" in site.refused("crawls/start/", what="new")
-    site.post("crawls/start/", what="next", depth="0", delay="60")
+    site.post("crawls/start/", what="next", depth="0")
     assert demo.status().iteration.entities == expected > 0
 
 
-def test_a_crawl_is_paused_resumed_and_cancelled(site, demo):
-    site.post("crawls/start/", what="recrawl", delay="2")
-    assert "Pages waiting" in site.get("crawls/progress/").text
+def test_a_crawl_is_paused_resumed_and_cancelled(blank, corpus, web):
+    web.page("http://slow.example/", delay=120)
+    corpus.configure(proxy=web.proxy, delay=0, timeout=120)
+    corpus.add("http://slow.example/")
+    blank.post("crawls/start/")
+    assert "Pages waiting" in blank.get("crawls/progress/").text
     for order, state in (("pause", "paused"), ("resume", "running"), ("cancel", "cancelled")):
-        site.post("crawls/control/", order=order)
-        assert site.get("crawls/").texts("//@data-state") == [state]
-    assert site.get("crawls/progress/").headers["HX-Refresh"] == "true"
+        blank.post("crawls/control/", order=order)
+        assert blank.get("crawls/").texts("//@data-state") == [state]
+    assert blank.get("crawls/progress/").headers["HX-Refresh"] == "true"
 
 
 def test_a_setting_out_of_range_is_refused_by_its_label(site):

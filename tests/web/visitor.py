@@ -67,7 +67,7 @@ class Visitor:
         connection.close()
         for header in reply.headers.get_all("Set-Cookie", []):
             self.cookies |= {name: one.coded_value for name, one in SimpleCookie(header).items()}
-        assert expect in (None, reply.status), f"{path}: {reply.status} {reply.text[-1500:]}"
+        assert expect in (None, reply.status), f"{path}: {reply.status} {reply.body[:200]}"
         return reply
 
     def get(self, path, /, expect=200, **query):

@@ -58,11 +58,12 @@ def _in_corpus(view: View, needed: Level) -> View:
     def guarded(request: HttpRequest, corpus: str, **arguments: Any) -> HttpResponseBase:
         held = level(request, corpus)
         # The same answer in both cases, so that a stranger learns no corpus's name.
-        if not held or all(known.name != corpus for known in vortex().corpora()):
+        info = next((known for known in vortex().corpora() if known.name == corpus), None)
+        if not (held and info):
             raise Http404(
                 _("There is no corpus named “%s”, or it is not shared with you.") % corpus
             )
-        vars(request).update(corpus_name=corpus, level=held)
+        vars(request).update(corpus_info=info, level=held)
         if held < needed:
             raise PermissionDenied(
                 _("This needs the role of %(needed)s, and yours is %(held)s. Ask an owner.")

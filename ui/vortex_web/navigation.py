@@ -40,10 +40,12 @@ SECTIONS = [
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
+    info = getattr(request, "corpus_info", None)
     level = getattr(request, "level", 0)
     route = request.resolver_match.url_name if request.resolver_match else None
     return {
-        "corpus": getattr(request, "corpus_name", None),
+        "corpus": info and info.name,
+        "crawling": info and info.crawling,
         "can_edit": level >= Level.EDITOR,
         "is_owner": level >= Level.OWNER,
         "is_admin": is_admin(request),

@@ -8,6 +8,7 @@ STATUSES = {
     "OUT": _("Out"),
     "DISCOVERED": _("Discovered"),
 }
+PRECEDENCE = ["IN", "UNDECIDED", "DISCOVERED", "OUT"]
 DECISIONS = [("IN", "i"), ("UNDECIDED", "u"), ("OUT", "o")]
 
 NOT_OUT = "IN,UNDECIDED,DISCOVERED"
@@ -42,9 +43,9 @@ CATEGORY_KINDS = {"single": _("One value"), "multi": _("Several values"), "text"
 CREATION_RULES = {
     "domain": _("one entity for the whole domain"),
     "subdomain": _("one entity for each subdomain"),
-    "subdomain-N": _("one entity for each subdomain, N levels down"),
-    "path-N": _("one entity for each path, N folders down"),
-    "prefix+N": _("one entity for each branch, N levels below this address"),
+    "subdomain-N": _("one entity for each subdomain at depth N"),
+    "path-N": _("one entity for each folder at depth N"),
+    "prefix+N": _("one entity for each branch at depth N below this address"),
     "page": _("one entity for each page"),
     "regex": _("one entity for each match of a pattern"),
     "none": _("no new entities"),

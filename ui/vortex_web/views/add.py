@@ -121,5 +121,6 @@ def save(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     _set_boundaries(request, corpus, found.seeds)
     report = corpus.import_seeds(found, status=request.POST.get("status") or None)
     if not (report.change and (report.added or report.unchanged)):
-        raise Refused(_("None of these can be added. %s") % next(iter(report.problems), ""))
+        first = str(report.problems[0]) if report.problems else ""
+        raise Refused(_("None of these can be added. %s") % first)
     return done(request, report.change, address(corpus.name, "overview"))

@@ -19,7 +19,6 @@ from vortex_web.workbench import Workbench
 
 MOST_NODES = 5000
 MOST_EDGES = 50_000
-PRECEDENCE = ["IN", "UNDECIDED", "DISCOVERED", "OUT"]
 # In a larger corpus, the discovered entities would bury the others.
 SMALL_CORPUS = 1000
 
@@ -65,7 +64,7 @@ def _drawn(corpus: Workbench, filters: Filters) -> tuple[list[Entity], int]:
     wanted = read_statuses(filters["status"] or "all") or STATUSES
     entities: list[Entity] = []
     total = 0
-    for status in sorted(set(wanted), key=PRECEDENCE.index):
+    for status in sorted(set(wanted), key=words.PRECEDENCE.index):
         room = MOST_NODES - len(entities)
         only = filters | {"status": status}
         found = corpus.some_entities(only, max(room, 1), order="cited", descending=True)

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -15,7 +16,8 @@ from vortex_web.workbench import ROWS, Workbench
 
 MOST_ROWS = 10_000
 CITERS, QUOTES, PAGES = 8, 2, 6
-EXCERPT = 700
+EXCERPT = 480
+SENTENCE = 50
 
 
 def queue(request: HttpRequest, corpus: Workbench, filters: Filters) -> dict[str, Any]:
@@ -53,11 +55,20 @@ def decide(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     return decided(corpus.edit(fields.selection(request, corpus), status=status))
 
 
+def _excerpt(text: str) -> str:
+    """A page opens with its menus: prefer the lines that are long enough to be sentences."""
+    lines = text[: 50 * EXCERPT].splitlines()
+    sentences = [line for line in lines if len(line) >= SENTENCE]
+    return Truncator(" ".join(sentences or lines)).chars(EXCERPT)
+
+
 def _evidence(request: HttpRequest, corpus: Workbench, id: int, fetching: bool) -> HttpResponse:
     entity = corpus.entity(id)
     edges = corpus.some_edges(10 * CITERS, target=id)
     # A citation from inside the corpus says more than a heavier one from outside.
-    citers = sorted(edges.links, key=lambda edge: edge.source.status != "IN")[:CITERS]
+    citers = sorted(edges.links, key=lambda edge: words.PRECEDENCE.index(edge.source.status))[
+        :CITERS
+    ]
     home = corpus.page_at(entity.home_page) if entity.home_page else None
     if entity.crawled_pages and not (home and home.outcome == "ok"):
         read = corpus.some_pages(id, 1, outcomes=["ok"], with_text=True).pages
@@ -73,7 +84,7 @@ def _evidence(request: HttpRequest, corpus: Workbench, id: int, fetching: bool) 
         "citer_count": edges.total,
         "pages": corpus.some_pages(id, PAGES, order="indegree").pages,
         "home": home if tried else None,
-        "excerpt": (home.text or "")[: EXCERPT + 1] if home else "",
+        "excerpt": _excerpt(home.text or "") if home else "",
         "fetching": latest and latest.state == "running" and (fetching or latest.peek),
     }
     return render(request, "parts/evidence.html", context)

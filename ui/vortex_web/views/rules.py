@@ -22,9 +22,12 @@ def _explained(rule: Rule) -> tuple[Rule, object]:
 @reads
 def rules(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     found, url = corpus.rules(), request.GET.get("url", "").strip()
+    shipped = [rule for rule in found if rule.shipped]
+    if "shipped" in request.GET:
+        return render(request, "parts/rules.html", {"rules": map(_explained, shipped)})
     context = {
         "own": [_explained(rule) for rule in found if not rule.shipped],
-        "shipped": [_explained(rule) for rule in found if rule.shipped],
+        "shipped": len(shipped),
         "tried": corpus.lookup(url) if url else None,
     }
     return render(request, "rules.html", context)

@@ -1,9 +1,25 @@
 // What the map draws on plain canvases: labels, and the saved image.
 
-export function drawLabel(context, { x, y, size, label }, theme, weight = 500) {
+const font = (weight) => `${weight} 11.5px Inter, sans-serif`;
+const shortened = (label) => (label.length > 36 ? `${label.slice(0, 35)}…` : label);
+
+/** The larger nodes' labels first, leaving out any that would cover another. */
+export function drawLabels(context, nodes, theme) {
+  const taken = [];
+  context.font = font(500);
+  for (const node of nodes.toSorted((a, b) => b.highlighted - a.highlighted || b.size - a.size)) {
+    const left = node.x + node.size;
+    const right = left + 10 + context.measureText(shortened(node.label)).width;
+    if (taken.some((box) => left < box.right && box.left < right && Math.abs(box.y - node.y) < 15)) continue;
+    taken.push({ left: node.x - node.size, right, y: node.y });
+    drawLabel(context, node, theme);
+  }
+}
+
+function drawLabel(context, { x, y, size, label }, theme, weight = 500) {
   if (!label) return;
-  const text = label.length > 42 ? `${label.slice(0, 41)}…` : label;
-  context.font = `${weight} 11.5px Inter, sans-serif`;
+  const text = shortened(label);
+  context.font = font(weight);
   context.lineJoin = "round";
   context.lineWidth = weight > 500 ? 6 : 3;
   context.strokeStyle = theme.paper;
@@ -62,7 +78,8 @@ export function saveImage(sigma, groups, theme, name) {
     context.stroke();
   });
   nodes.forEach(disc);
-  for (const id of sigma.getNodeDisplayedLabels()) drawLabel(context, nodes.get(id), theme);
+  const labelled = [...sigma.getNodeDisplayedLabels()].map((id) => nodes.get(id));
+  drawLabels(context, labelled.filter((node) => node?.label), theme);
 
   cover(width);
   groups.filter((group) => !group.hidden).forEach((group, row) => {

@@ -2,7 +2,7 @@
 
 import { Graph, Sigma } from "../vendor/graph.js";
 import { blend, colour } from "./map-colours.js";
-import { drawHover, drawLabel, saveImage } from "./map-drawing.js";
+import { drawHover, drawLabels, saveImage } from "./map-drawing.js";
 import { $, $$, ask, clone, fragment, isTaken, toast } from "./talk.js";
 
 const screen = $("#map");
@@ -56,7 +56,7 @@ function repaint() {
   theme = THEMES[document.documentElement.dataset.theme || system];
   for (const group of groups) {
     group.faint = blend(group.colour, theme.paper, 0.84);
-    group.edge = blend(group.colour, theme.paper, graph.size > 5000 ? 0.86 : 0.72);
+    group.edge = blend(group.colour, theme.paper, graph.size > 5000 ? 0.82 : graph.size > 300 ? 0.62 : 0.45);
     group.strong = blend(group.colour, theme.paper, 0.3);
   }
   lit = matches;
@@ -85,7 +85,7 @@ function recolour() {
 function resize() {
   const by = $("#size").value;
   const most = graph.reduceNodes((high, _id, node) => Math.max(high, node[by]), 0) || 1;
-  const [least, span] = graph.order > 1000 ? [1.3, 9] : graph.order > 200 ? [2.2, 11] : [3.5, 12];
+  const [least, span] = graph.order > 1000 ? [1.3, 9] : graph.order > 200 ? [2.2, 11] : [3, 10];
   graph.forEachNode((_id, node) => (node.size = least + span * Math.sqrt(node[by] / most)));
   sigma?.refresh();
 }
@@ -247,25 +247,35 @@ async function start() {
   for (const [source, target, weight] of edges) {
     graph.addEdge(source, target, { size: Math.min(2.5, 0.8 + Math.log10(weight) / 1.5) });
   }
+  // The choices outlive a change of filter, which loads the screen again.
+  for (const select of $$("#colour, #size")) {
+    const key = `${location.pathname}#${select.id}`;
+    const kept = [...select.options].find((option) => option.value === localStorage.getItem(key));
+    if (kept) kept.selected = true;
+    select.addEventListener("change", () => localStorage.setItem(key, select.value));
+  }
   resize();
   recolour();
   await document.fonts.load("500 12px Inter");
   if (!["webgl2", "webgl"].some((kind) => document.createElement("canvas").getContext(kind))) {
     return say(words.webgl);
   }
+  const labelled = [];
   sigma = new Sigma(graph, $("#canvas"), {
     nodeReducer: reduceNode,
     edgeReducer: reduceEdge,
-    defaultDrawNodeLabel: (context, node) => drawLabel(context, node, theme),
+    defaultDrawNodeLabel: (_context, node) => node.label && labelled.push(node),
     defaultDrawNodeHover: (context, node) => drawHover(context, node, theme),
     enableEdgeEvents: true,
     hideEdgesOnMove: graph.size > 10000,
-    labelGridCellSize: 110,
+    labelGridCellSize: graph.order > 200 ? 90 : 70,
     labelRenderedSizeThreshold: graph.order > 200 ? 5 : 0,
-    minEdgeThickness: 1,
+    minEdgeThickness: 1.2,
     stagePadding: 56,
     zIndex: true,
   });
+  const labels = sigma.getCanvases().labels.getContext("2d");
+  sigma.on("afterRender", () => drawLabels(labels, labelled.splice(0), theme));
   say("");
   listen();
   arrange();
