@@ -13,8 +13,11 @@ from vortex_idl import keys
 from vortex_idl.model import ROOT, STATUSES
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import Database
-from vortex_jacomytree.memory.arrays import Array, padded
+from vortex_jacomytree.memory.arrays import Array, ids_of, padded
+from vortex_jacomytree.memory.network import count_degrees
 from vortex_jacomytree.memory.pages import ABSENT
+from vortex_jacomytree.search import audit
+from vortex_jacomytree.memory.pairs import Pairs
 
 MAX_FAULTS = 100
 
@@ -47,7 +50,8 @@ class _Counts:
     indegree: Array
     pages: Array
     crawled: Array
-    weights: dict[int, int]
+    pairs: Pairs
+    degrees: Array
 
 
 def check(corpus: Corpus) -> list[str]:
@@ -56,8 +60,8 @@ def check(corpus: Corpus) -> list[str]:
         weights.settle()
         arrays = (pages.owner.values, pages.canon.values, weights.indegree)
         owner, canon, indegree = (values.copy() for values in arrays)
-        pairs = dict(zip(weights.pairs.tolist(), weights.weights.tolist(), strict=True))
-        held = _Counts(owner, canon, indegree, weights.pages, weights.crawled, pairs)
+        counts = weights.pages.copy(), weights.crawled.copy()
+        held = _Counts(owner, canon, indegree, *counts, weights.pairs, weights.degrees.copy())
         status, count_nofollow = corpus.status.values.copy(), weights.count_nofollow
         db = corpus.reader()
     with closing(db):
@@ -83,6 +87,7 @@ def _file_faults(db: Database) -> Iterator[str]:
         GROUP BY entity, category HAVING kind IS NULL OR (kind != 'multi' AND count(*) > 1)"""
     ):
         yield f"Entity {id} has values that the category {name!r} does not allow."
+    yield from audit.faults(db)
 
 
 def _owners(db: Database, size: int) -> "array[int]":
@@ -140,6 +145,8 @@ def _count_faults(
     codes = np.full(len(status), -1)
     for id, name in db.rows("SELECT id, status FROM entities"):
         codes[id] = STATUSES.index(name)
+    degrees = np.zeros_like(held.degrees)
+    count_degrees(degrees, ids_of(weights), codes, 1)
     for what, counted, kept in (
         ("The owner of page", owners, held.owner),
         ("The alias of page", canon, held.canon),
@@ -147,13 +154,17 @@ def _count_faults(
         ("The status of entity", codes, status),
         ("The page count of entity", np.bincount(own), held.pages),
         ("The crawled page count of entity", np.bincount(owners[read]), held.crawled),
+        ("The cited count of entity", degrees[0], held.degrees[0]),
+        ("The indegree of entity", degrees[1], held.degrees[1]),
+        ("The outdegree of entity", degrees[2], held.degrees[2]),
     ):
         counted = padded(counted, len(kept))
         for id in np.flatnonzero(counted != kept):
             yield f"{what} {id} is {kept[id]} in memory, and {counted[id]} by the file."
-    for pair in sorted(weights.keys() | held.weights.keys()):
-        if weights[pair] != held.weights.get(pair, 0):
+    pairs = dict(zip(*(column.tolist() for column in held.pairs.whole()), strict=True))
+    for pair in sorted(weights.keys() | pairs.keys()):
+        if weights[pair] != pairs.get(pair, 0):
             yield (
                 f"The weight from entity {pair >> 32} to {pair & 0xFFFFFFFF} is "
-                f"{held.weights.get(pair, 0)} in memory, and {weights[pair]} by the file."
+                f"{pairs.get(pair, 0)} in memory, and {weights[pair]} by the file."
             )

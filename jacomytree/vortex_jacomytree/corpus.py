@@ -21,12 +21,13 @@ from vortex_jacomytree.memory.arrays import Array, ids_of, pack, padded
 from vortex_jacomytree.memory.columns import Column, Rollback
 from vortex_jacomytree.memory.link_pool import LinkPool, LinkView
 from vortex_jacomytree.memory.links import Links
-from vortex_jacomytree.memory.network import NO_ENTITY, Edges, Network
+from vortex_jacomytree.memory.network import NO_ENTITY, Network, count_degrees
 from vortex_jacomytree.memory.pages import ABSENT, Pages
 from vortex_jacomytree.memory.prefixes import Prefixes
 from vortex_jacomytree.memory.ranks import SMALL, RankCache, pagerank
 from vortex_jacomytree.memory.weights import Weights
 from vortex_jacomytree.paging import Streams
+from vortex_jacomytree.search.catalogue import Catalogue
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,12 @@ class Corpus:
             ids = self.db.column("SELECT id FROM entities WHERE status = ?", name)
             self.status.values[ids] = code
         self.weights = Weights(self.pages, self.pool, self.status, True)
+        self.catalogue = Catalogue(self.db, self.pages, self.rollback)
         self.streams = Streams()
         self.commits = 0
         # Why the crawl is paused, when the file could not even be told so.
         self.halted: str | None = None
         self._removed_version = 0
-        self._edges: tuple[object, Edges] | None = None
         self._network: tuple[object, Network] | None = None
         self._page_ranks, self._entity_ranks = RankCache(), RankCache()
         self.removed: Array = np.empty(0, np.int64)
@@ -153,22 +154,24 @@ class Corpus:
 
     # ------------------------------------------------------------ Graphs
 
-    def _graph_version(self) -> tuple[int, int]:
+    def graph_version(self) -> tuple[int, int]:
         self.weights.settle()
         return self.weights.version, self._removed_version
 
     def network(self) -> Network:
-        version, weights = self._graph_version(), self.weights
-        if not self._edges or self._edges[0] != version:
-            self._edges = version, Edges.visible(weights.pairs, weights.weights, self.removed)
+        version, weights = self.graph_version(), self.weights
         stamp = version, self.status.version, len(self.status.values)
         if not self._network or self._network[0] != stamp:
-            status = self.status.values.copy()
-            self._network = stamp, Network(self._edges[1], status, weights.pages, weights.crawled)
+            status, degrees = self.status.values.copy(), weights.degrees.copy()
+            count_degrees(
+                degrees, self.removed[weights.pairs.weights(self.removed) > 0], status, -1
+            )
+            counts = weights.pages.copy(), weights.crawled.copy(), *degrees
+            self._network = stamp, Network(weights.pairs, self.removed, status, *counts)
         return self._network[1]
 
     def page_graph(self) -> PageGraph:
-        version = self._graph_version()
+        version = self.graph_version()
         owner = self.pages.owner.values.copy()
         return PageGraph(version, self.weights.view(True), self.pool.live(), owner, self.removed)
 
@@ -179,7 +182,7 @@ class Corpus:
         """By page id. Pages newer than the ranks are past its end. Call it without the lock."""
         cache = self._page_ranks
         with self.lock:
-            if cache.version == self._graph_version():
+            if cache.version == self.graph_version():
                 return cache.ranks
             if not exact and self.weights.links > SMALL:
                 cache.refresh_soon(self.page_ranks)
@@ -187,15 +190,26 @@ class Corpus:
             graph = self.page_graph()
         return self.rank_pages(graph)
 
+    def refresh_page_ranks(self) -> None:
+        """In the background, and after a pause, which spares a process that is about to end."""
+        if self.weights.links > SMALL:
+            timer = threading.Timer(0.5, self.page_ranks)
+            timer.daemon = True
+            timer.start()
+
     def entity_ranks(self, exact: bool = True) -> Callable[[], Array]:
         """Take it with the lock, and call it without: the ranks of the network as it is now."""
         cache, network = self._entity_ranks, self.network()
-        edges, size = network.edges, len(network.status)
+        size = len(network.status)
         # A status does not move the ranks, but an entity that comes or goes does.
-        version = self._graph_version(), np.packbits(network.present).tobytes()
-        rank = partial(pagerank, lambda: [(edges.sources, edges.targets)], network.present)
+        version = self.graph_version(), np.packbits(network.present).tobytes()
+
+        def rank() -> Array:
+            edges = network.edges()
+            return pagerank(lambda: [(edges.sources, edges.targets)], network.present)
+
         compute = partial(cache.compute, version, rank)
-        if not exact and len(edges.sources) > SMALL and cache.version != version:
+        if not exact and len(network.pairs) > SMALL and cache.version != version:
             cache.refresh_soon(compute)
             return lambda: padded(cache.ranks, size)
         return lambda: padded(compute(), size)

@@ -42,7 +42,23 @@ CREATE TABLE fetches (
 CREATE INDEX fetches_redirect ON fetches (redirect, is_alias) WHERE redirect IS NOT NULL;
 CREATE INDEX fetches_read ON fetches (page) WHERE was_read;
 
-CREATE TABLE texts (page INTEGER PRIMARY KEY, body BLOB NOT NULL);  -- zlib of UTF-8
+CREATE TABLE texts (
+    id INTEGER PRIMARY KEY,
+    page INTEGER NOT NULL UNIQUE,
+    digest INTEGER NOT NULL,  -- equal for equal texts
+    declared TEXT NOT NULL,   -- its language, as the page gives it; 'und' if it gives none
+    guessed TEXT NOT NULL,    -- and as its stop words do
+    title TEXT NOT NULL,
+    body BLOB NOT NULL        -- zlib of UTF-8
+);
+CREATE INDEX texts_catalogue ON texts (id, page, digest, declared, guessed);
+
+-- The index of the texts, by their ids. It is given them folded: no capitals, no accents.
+CREATE VIRTUAL TABLE search USING fts5(title, body, content = '', tokenize = 'ascii');
+INSERT INTO search (search, rank) VALUES ('automerge', 8), ('crisismerge', 32);
+
+-- The words ever indexed, for the stemmers. `spelling` is '' when it is the token itself.
+CREATE TABLE words (token TEXT, spelling TEXT, PRIMARY KEY (token, spelling)) WITHOUT ROWID;
 
 -- ------------------------------------------------------------------ What users decided
 -- The journal covers these tables, and finds their rows by id. Crawls also add entities and

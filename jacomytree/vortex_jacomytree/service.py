@@ -11,6 +11,7 @@ from vortex_jacomytree.library import Library
 from vortex_jacomytree.queries import entities as entity_queries
 from vortex_jacomytree.queries import graphs, pages
 from vortex_jacomytree.queries import links as link_queries
+from vortex_jacomytree.search import hits, shares
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -85,6 +86,9 @@ class Service:
     listRedirects = on_corpus(link_queries.list_redirects)
     getWEGraph = on_corpus(graphs.entity_graph, lock=False)
     getURLGraph = on_corpus(graphs.url_graph, lock=False)
+
+    searchPages = on_corpus(hits.search_pages, lock=False)
+    searchWebEntities = on_corpus(shares.search_entities, lock=False)
 
     getRules = on_corpus(rules.get)
     listStoredUrls = on_corpus(rules.list_urls)

@@ -1,24 +1,89 @@
-"""The visible text of crawled pages."""
+"""The visible text of crawled pages, and its index. Both change in the page's transaction."""
 
+import hashlib
 import zlib
+from typing import NamedTuple
 
 from vortex_jacomytree.corpus import Corpus
-from vortex_jacomytree.database import Database
+from vortex_jacomytree.database import AMONG, Database, listed
+from vortex_jacomytree.search import languages
+from vortex_jacomytree.search.folding import fold
 
 
-def store(corpus: Corpus, page: int, title: str, text: str, language: str) -> None:
-    body = zlib.compress(text.encode(), 1)
-    corpus.db.run("INSERT OR REPLACE INTO texts VALUES (?, ?)", page, body)
+class Text(NamedTuple):
+    title: str
+    body: str
+    language: str
 
 
-def drop(corpus: Corpus, page: int) -> None:
-    corpus.db.run("DELETE FROM texts WHERE page = ?", page)
+def digest(title: str, body: str) -> int:
+    """The same for pages with the same text. Pages that have none go by their titles."""
+    found = hashlib.sha1((body or title).encode(), usedforsecurity=False).digest()
+    return int.from_bytes(found[:8]) >> 1
+
+
+def unpacked(body: bytes) -> str:
+    return zlib.decompress(body).decode()
+
+
+def write(corpus: Corpus, texts: dict[int, Text | None]) -> None:
+    """Set the texts of some pages; None drops one.
+
+    FTS5 writes out a segment whenever an id goes backwards or a statement changes several rows,
+    so a batch reaches it at once, and in order.
+    """
+    db, catalogue = corpus.db, corpus.catalogue
+    query = f"SELECT page, id, digest, declared, title FROM texts WHERE page {AMONG}"
+    stored = {row[0]: row[1:] for row in db.rows(query, listed(texts))}
+    last = db.value("SELECT coalesce(max(id), 0) FROM texts")
+    leaving: list[int] = []
+    coming: dict[int, tuple[int, int, str, Text]] = {}
+    for page, text in texts.items():
+        id, *old = stored.get(page, [0])
+        if text and (text.title or text.body):
+            mark, declared = digest(text.title, text.body), text.language or languages.UNKNOWN
+            if old == [mark, declared, text.title]:
+                continue
+            last += not id
+            coming[id or last] = page, mark, declared, text
+        if id:
+            leaving.append(id)
+    _remove(corpus, leaving)
+    rows = []
+    for id, (page, mark, declared, text) in sorted(coming.items()):
+        facts = id, page, mark, declared, languages.guess(text.body)
+        rows.append((*facts, text.title, zlib.compress(text.body.encode(), 1)))
+        catalogue.note(*facts)
+    db.executemany("INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    added = [(id, text) for id, (*_, text) in sorted(coming.items())]
+    catalogue.vocabulary.learn(part for _, text in added for part in (text.title, text.body))
+    db.executemany(
+        "INSERT INTO search (rowid, title, body) VALUES (?, ?, ?)",
+        ((id, fold(text.title), fold(text.body)) for id, text in added),
+    )
+
+
+def _remove(corpus: Corpus, ids: list[int]) -> None:
+    if not ids:
+        return
+    db, among = corpus.db, listed(ids)
+    rows = db.rows(f"SELECT id, title, body FROM texts WHERE id {AMONG} ORDER BY id", among)
+    db.run(f"DELETE FROM texts WHERE id {AMONG}", among)
+    db.executemany(
+        "INSERT INTO search (search, rowid, title, body) VALUES ('delete', ?, ?, ?)",
+        ((id, fold(title), fold(unpacked(body))) for id, title, body in rows),
+    )
+    for id in ids:
+        corpus.catalogue.note(id)
 
 
 def move(corpus: Corpus, page: int, heir: int) -> None:
-    corpus.db.run("UPDATE OR REPLACE texts SET page = ? WHERE page = ?", heir, page)
+    """The heir has no text of its own."""
+    query = "UPDATE texts SET page = ? WHERE page = ? RETURNING id, page, digest, declared, guessed"
+    for facts in corpus.db.rows(query, heir, page):
+        corpus.catalogue.note(*facts)
 
 
 def read(db: Database, page: int) -> str | None:
     body = db.value("SELECT body FROM texts WHERE page = ?", page)
-    return None if body is None else zlib.decompress(body).decode()
+    return None if body is None else unpacked(body)

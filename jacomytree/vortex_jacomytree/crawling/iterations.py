@@ -180,6 +180,7 @@ def _end(corpus: Corpus, state: str) -> None:
         "UPDATE iterations SET state = ?, message = NULL, ended_at = ? WHERE ended_at IS NULL",
         *(state, int(time.time())),
     )
+    corpus.refresh_page_ranks()
 
 
 def set_state(corpus: Corpus, state: str, message: str) -> None:

@@ -56,6 +56,7 @@ class _Writer:
         self._pages = pages
         self._now = int(time.time())
         self._links: list[tuple[int, str, Row]] = []
+        self._texts: dict[int, texts.Text | None] = {}
         self._outcomes: Counter[str] = Counter()
         self._entities: set[int] = set()
 
@@ -106,10 +107,8 @@ class _Writer:
         if result.url:
             self._db.run("UPDATE pages SET url = ?1 WHERE id = ?2 AND url != ?1", result.url, page)
         corpus.pages.set_fetched(page, True, None)
-        if self._walk.settings.store_text:
-            texts.store(corpus, page, fetch.title, fetch.text, fetch.language)
-        else:
-            texts.drop(corpus, page)
+        text = texts.Text(fetch.title, fetch.text, fetch.language)
+        self._texts[page] = text if self._walk.settings.store_text else None
         links = row_from(result.links, self._pages, self._now) if result.links else {}
         self._links.append((page, row["key"], links))
         # What was read under its other names is now out of date.
@@ -129,7 +128,7 @@ class _Writer:
             *(target, result.is_alias, page),
         )
         pages.set_fetched(page, False, target if result.is_alias else None)
-        texts.drop(self._corpus, page)
+        self._texts[page] = None
         links: Row = {} if result.is_alias else {target: ("", False, self._now)}
         self._links.append((page, row["key"], links))
         for entity, depth, role in walkers:
@@ -163,6 +162,7 @@ class _Writer:
 
     def finish(self) -> Backlog:
         self._corpus.links.store(self._links, replace=True)
+        texts.write(self._corpus, self._texts)
         # The page as it now stands overrules any edit of its links, and so their undoing too.
         fetched = listed(page for page, _, _ in self._links)
         self._db.run(f"DELETE FROM journal WHERE table_name = 'links' AND row {AMONG}", fetched)

@@ -6,6 +6,7 @@ from vortex_idl import settings
 from vortex_idl.model import Change, Intent, Settings
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.curation.steps import step
+from vortex_jacomytree.search import topics
 
 
 def get(corpus: Corpus) -> Settings:
@@ -14,6 +15,7 @@ def get(corpus: Corpus) -> Settings:
 
 def update(corpus: Corpus, changes: Settings, intent: Intent) -> Change:
     settings.check(changes)
+    topics.keywords(changes.keywords or "")
     with step(corpus, intent) as change:
         parts = []
         for name, value in settings.given(changes).items():

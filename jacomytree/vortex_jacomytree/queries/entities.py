@@ -23,9 +23,10 @@ from vortex_jacomytree.memory.network import Network
 from vortex_jacomytree.paging import check_limit, cursor_at, read_cursor, take
 from vortex_jacomytree.queries import start_pages
 from vortex_jacomytree.queries.filters import matching
+from vortex_jacomytree.search.topics import topics
 
 FIGURES = ("pages", "crawled_pages", "cited", "indegree", "outdegree")
-ORDERS = ("id", "name", "status", *FIGURES, "pagerank")
+ORDERS = ("id", "name", "status", *FIGURES, "pagerank", "topic")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Figures:
     network: Network
     ranks: Array
     most_cited: start_pages.Cited
+    topics: Array | None = None
 
 
 def describe(db: Database, figures: Figures, ids: list[int]) -> list[Entity]:
@@ -61,6 +63,8 @@ def describe(db: Database, figures: Figures, ids: list[int]) -> list[Entity]:
     }
     ordered = [entities[id] for id in ids]
     columns = {name: getattr(network, name) for name in FIGURES} | {"pagerank": figures.ranks}
+    if figures.topics is not None:
+        columns["topic"] = padded(figures.topics, len(network.status))
     for name, values in columns.items():
         for entity, value in zip(ordered, values[ids].tolist(), strict=True):
             setattr(entity, name, value)
@@ -91,19 +95,19 @@ def _ranks(corpus: Corpus, exact: bool) -> Array:
     return rank()
 
 
-def _describe_now(corpus: Corpus, ranks: Array, ids: list[int]) -> list[Entity]:
+def _describe_now(corpus: Corpus, ranks: Array, near: Array | None, ids: list[int]) -> list[Entity]:
     network = corpus.network()
     most_cited = start_pages.most_cited(corpus, ids)
     return describe(
-        corpus.db, Figures(network, padded(ranks, len(network.status)), most_cited), ids
+        corpus.db, Figures(network, padded(ranks, len(network.status)), most_cited, near), ids
     )
 
 
 def get(corpus: Corpus, id: int) -> Entity:
-    ranks = _ranks(corpus, exact=False)
+    ranks, near = _ranks(corpus, exact=False), topics(corpus, exact=False)
     with corpus.lock:
         corpus.require(id)
-        return _describe_now(corpus, ranks, [id])[0]
+        return _describe_now(corpus, ranks, near, [id])[0]
 
 
 def lookup(corpus: Corpus, key: str) -> Entity:
@@ -141,27 +145,32 @@ def list_entities(corpus: Corpus, query: EntityQuery) -> EntityList:
     check_limit(query.limit)
     if query.order not in ORDERS:
         raise Refused(f"{query.order!r} is not an order. Use one of {', '.join(ORDERS)}.")
-    ranks = _ranks(corpus, query.exact_ranks)
+    ranks = scores = _ranks(corpus, query.exact_ranks)
+    near = topics(corpus, query.exact_ranks)
+    if query.order == "topic":
+        if near is None:
+            raise Refused("The order topic needs keywords. Set them in the corpus's settings.")
+        scores = near
     with corpus.lock:
         mask = matching(corpus, query.filter)
         ids = np.flatnonzero(mask)
         if query.order == "name":
             page, cursor = _by_name(corpus.db, mask, query)
         else:
-            values = _sort_values(corpus, query.order, padded(ranks, len(mask)), ids)
+            values = _sort_values(corpus, query.order, padded(scores, len(mask)), ids)
             places, cursor = take(
                 ids, -values if query.descending else values, query.limit, query.cursor
             )
             page = ids[places].tolist()
         return EntityList(
-            entities=_describe_now(corpus, ranks, page), total=len(ids), cursor=cursor
+            entities=_describe_now(corpus, ranks, near, page), total=len(ids), cursor=cursor
         )
 
 
-def _sort_values(corpus: Corpus, order: str, ranks: Array, ids: Array) -> Array:
+def _sort_values(corpus: Corpus, order: str, scores: Array, ids: Array) -> Array:
     if order == "id":
         return ids
-    values: Array = ranks if order == "pagerank" else getattr(corpus.network(), order)
+    values: Array = scores if order in ("pagerank", "topic") else getattr(corpus.network(), order)
     return values[ids].astype(float)
 
 

@@ -1,0 +1,1 @@
+"""Full-text search: the index of the texts, the queries on it, and the topic scores."""

@@ -1,0 +1,94 @@
+"""One search, from its text to its matches, on a snapshot and against a deadline."""
+
+import re
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+from vortex_idl.errors import Refused
+from vortex_idl.search import Search
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.database import Database
+from vortex_jacomytree.memory.arrays import Array
+from vortex_jacomytree.queries.filters import matching
+from vortex_jacomytree.search import syntax
+from vortex_jacomytree.search.catalogue import Shelf
+from vortex_jacomytree.search.matching import Matcher
+
+DEADLINE = 10.0
+
+_LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9-]+)?").fullmatch
+
+
+@dataclass(frozen=True)
+class Found:
+    """Masks are by text."""
+
+    db: Database
+    shelf: Shelf
+    matcher: Matcher
+    asked: dict[syntax.Term, Array]
+    # The texts that pass the filters, and those of them that match.
+    searched: Array
+    matches: Array
+    notes: list[str]
+
+
+@contextmanager
+def _within(db: Database, seconds: float) -> Iterator[None]:
+    done = threading.Event()
+
+    def watch() -> None:
+        # An interruption that falls between two statements is lost, so it is repeated.
+        wait = seconds
+        while not done.wait(wait):
+            db.interrupt()
+            wait = 0.002
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
+            raise
+        raise Refused(
+            f"The search was stopped after {seconds:g} seconds. "
+            "Use fewer words, rarer ones, or longer prefixes."
+        ) from None
+    finally:
+        done.set()
+        watcher.join()
+
+
+def _language(text: str) -> str:
+    if not (code := _LANGUAGE(text.strip().lower())):
+        raise Refused(f"{text[:40]!r} is not a language code. Use one such as en, fr or und.")
+    return code[1]
+
+
+@contextmanager
+def finding(corpus: Corpus, search: Search) -> Iterator[Found]:
+    query = syntax.parse(search.query, search.any)
+    with corpus.lock:
+        entities, shelf = matching(corpus, search.filter), corpus.catalogue.shelf()
+        keeps_text, db = corpus.settings.store_text, corpus.reader()
+    with closing(db), _within(db, DEADLINE):
+        searched = shelf.live & entities[shelf.entity]
+        if search.languages is not None:
+            searched &= shelf.chosen(set(map(_language, search.languages)))[shelf.language()]
+        matcher = Matcher(db, shelf)
+        asked = matcher.asked(query)
+        matches = matcher.matches(query, asked) & searched
+        notes = list(dict.fromkeys(query.notes))
+        if ignored := [term.typed for term, where in asked.items() if (matches & ~where).any()]:
+            notes.append(
+                f"Ignored as too common: {', '.join(ignored)}. Quote a word to require it."
+            )
+        if not keeps_text:
+            notes.append("This corpus does not keep the text of new pages: store_text is off.")
+        elif not shelf.live.any():
+            notes.append("No page has any text yet. Crawl first.")
+        yield Found(db, shelf, matcher, asked, searched, matches, notes)

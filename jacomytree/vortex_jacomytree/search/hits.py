@@ -1,0 +1,117 @@
+"""The hits of a search: ranked, folded, paged and described."""
+
+import json
+
+import numpy as np
+
+from vortex_idl.errors import Refused
+from vortex_idl.search import Hit, HitList, HitQuery
+from vortex_jacomytree import texts
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.database import AMONG, listed
+from vortex_jacomytree.memory.arrays import Array, padded, run_starts
+from vortex_jacomytree.paging import check_limit, take
+from vortex_jacomytree.search import snippets
+from vortex_jacomytree.search.finding import Found, finding
+from vortex_jacomytree.search.languages import UNKNOWN
+
+ORDERS = ("relevance", "pagerank", "bm25")
+MAX_HITS = 1000
+# The most that PageRank can add to a score, as a share of it.
+PRIOR = 0.1
+
+
+def prior(ranks: Array, usual: float) -> Array:
+    """It levels off, so that a page which every menu links to gains little more than a good one."""
+    factor: Array = 1 + PRIOR * ranks / (ranks + (usual or 1))
+    return factor
+
+
+def _page_ranks(corpus: Corpus, order: str) -> Array:
+    """The last ranks will do, unless they are the order and no crawl is moving them."""
+    exact = False
+    if order == "pagerank":
+        with corpus.lock:
+            exact = not corpus.db.value("SELECT 1 FROM iterations WHERE state = 'running'")
+    ranks = corpus.page_ranks(exact)
+    return ranks if len(ranks) else corpus.page_ranks()
+
+
+def _fold(digests: Array, values: Array) -> tuple[Array, Array]:
+    """For each distinct text, the first place that has the highest value, and how many it has."""
+    order = np.argsort(digests)
+    starts = run_starts(digests[order])
+    sizes = np.diff(starts, append=len(order))
+    top = values[order] == np.repeat(np.maximum.reduceat(values[order], starts), sizes)
+    return np.minimum.reduceat(np.where(top, order, len(order)), starts), sizes
+
+
+def search_pages(corpus: Corpus, query: HitQuery) -> HitList:
+    check_limit(query.limit, MAX_HITS)
+    if query.order not in ORDERS:
+        raise Refused(f"{query.order!r} is not an order of hits. Use {', '.join(ORDERS)}.")
+    if query.start < 0:
+        raise Refused(f"start must be 0 or more, not {query.start}.")
+    all_ranks = _page_ranks(corpus, query.order)
+    with finding(corpus, query.search) as found:
+        shelf, ids = found.shelf, np.flatnonzero(found.matches)
+        if not len(ids):
+            return HitList(hits=[], total=0, pages=0, notes=found.notes)
+        ranks = padded(all_ranks, shelf.page.max() + 1)[shelf.page]
+        boost = prior(ranks, float(ranks[shelf.live].mean()))
+        by_rank = query.order == "pagerank" or not found.asked
+        bm25 = np.zeros(len(ranks))
+        if not by_rank:
+            bm25[ids] = found.matcher.bm25(found.asked, ids)
+        values = ranks if by_rank else bm25 if query.order == "bm25" else bm25 * boost
+        kept, sizes = _fold(shelf.digest[ids], values[ids])
+        start = 0 if query.cursor else query.start
+        places, cursor = take(ids[kept], -values[ids[kept]], start + query.limit, query.cursor)
+        places = places[start:]
+        shown = ids[kept[places]]
+        if by_rank:
+            bm25[shown] = found.matcher.bm25(found.asked, shown)
+        hits = _describe(found, shown)
+        for hit, id, size in zip(hits, shown.tolist(), sizes[places].tolist(), strict=True):
+            hit.bm25, hit.score = float(bm25[id]), float(bm25[id] * boost[id])
+            hit.pagerank, hit.copies = float(ranks[id]), size - 1
+        return HitList(hits=hits, total=len(kept), pages=len(ids), cursor=cursor, notes=found.notes)
+
+
+def _describe(found: Found, ids: Array) -> list[Hit]:
+    shelf, db = found.shelf, found.db
+    rows = db.rows(f"SELECT id, title, body FROM texts WHERE id {AMONG}", listed(ids))
+    stored = {id: (title, body) for id, title, body in rows}
+    facts = db.value(
+        """SELECT json_group_array(json_array(p.url, e.id, e.name, e.status)) FROM json_each(?) j
+        CROSS JOIN pages p ON p.id = j.value ->> 0 CROSS JOIN entities e ON e.id = j.value ->> 1""",
+        listed(np.column_stack([shelf.page[ids], shelf.entity[ids]])),
+    )
+    patterns = {
+        term: snippets.pattern((form.tokens for form in found.matcher.forms(term)), term.prefix)
+        for term, where in found.asked.items()
+        if where[ids].any()
+    }
+    hits, languages = [], shelf.language()
+    for id, (url, entity, name, status) in zip(ids.tolist(), json.loads(facts), strict=True):
+        (title, body), language = stored[id], shelf.codes[languages[id]]
+        terms = [term for term in patterns if found.asked[term][id]]
+        in_body = [patterns[term] for term in terms if not term.in_title]
+        snippet, marks = snippets.snippet(texts.unpacked(body), in_body)
+        hits.append(
+            Hit(
+                url=url,
+                title=title,
+                snippet=snippet,
+                entity_id=entity,
+                entity_name=name,
+                entity_status=status,
+                score=0,
+                bm25=0,
+                pagerank=0,
+                language=None if language == UNKNOWN else language,
+                title_marks=snippets.marks(title, [patterns[term] for term in terms]),
+                snippet_marks=marks,
+            )
+        )
+    return hits

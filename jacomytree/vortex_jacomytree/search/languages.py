@@ -1,0 +1,67 @@
+"""What search knows of languages: their stop words and their stemmers."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+
+from vortex_jacomytree.search import folding
+
+UNKNOWN = "und"
+# A page whose language is unknown is read as if it were in each of these.
+USUAL = ("en", "fr", "es", "ca", "de")
+
+_LISTS = {code: code for code in (*USUAL, "ar", "bg", "da", "fi", "hu", "id", "it", "nl", "pl")}
+_LISTS |= {code: code for code in ("pt", "ro", "ru", "sk", "sv", "tr", "uk")}
+_LISTS |= {"cs": "cz", "nb": "nb", "no": "nb"}
+# The lists hold these too, but a study may well be about them.
+_MEANINGFUL = {"état", "droite", "force", "parole", "valeur", "personne", "personnes", "nom"}
+_MEANINGFUL |= {"devoir", "sujet", "mot", "estado", "estados", "estat", "poder", "saber", "ús"}
+
+SAMPLE = 1000
+
+
+@cache
+def _stop_words() -> dict[str, frozenset[str]]:
+    """Each stop word, with the languages in which it is one."""
+    from stop_words import get_stop_words
+
+    found: dict[str, set[str]] = {}
+    for code, name in _LISTS.items():
+        for word in get_stop_words(name):
+            if (word := word.strip("\ufeff ").lower()) not in _MEANINGFUL:
+                found.setdefault(word, set()).add(code)
+    return {word: frozenset(codes) for word, codes in found.items()}
+
+
+def stops_in(word: str) -> frozenset[str]:
+    """The languages in which this is a stop word. Accents count here: `thé` is not `the`."""
+    word = unicodedata.normalize("NFC", word).lower().replace("’", "'")
+    return _stop_words().get(word) or _unaccented_stop_words().get(word, frozenset())
+
+
+@cache
+def _unaccented_stop_words() -> dict[str, frozenset[str]]:
+    listed = _stop_words().items()
+    return {folding.fold(word): codes for word, codes in listed if codes.intersection(USUAL)}
+
+
+def guess(text: str) -> str:
+    """By the stop words in the middle of a text, away from its menus."""
+    start, known = max(len(text) - SAMPLE, 0) // 2, _stop_words()
+    words = known.keys() & text[start : start + SAMPLE].lower().split()
+    votes = Counter(code for word in words if len(word) > 1 for code in known[word] if code != "no")
+    (best, first), (_, second) = (*votes.most_common(2), (UNKNOWN, 0), (UNKNOWN, 0))[:2]
+    return best if first >= 3 and first >= 1.5 * second else UNKNOWN
+
+
+def stemmer(language: str) -> Callable[[list[str]], list[str]] | None:
+    """A new one each time, since threads may not share it."""
+    import Stemmer
+
+    try:
+        stem: Callable[[list[str]], list[str]]
+        stem = Stemmer.Stemmer("no" if language in ("nb", "nn") else language, 0).stemWords
+    except (KeyError, UnicodeError):
+        return None
+    return stem

@@ -1,0 +1,98 @@
+"""The passage of a page that best shows a query, as plain text with places to highlight."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import numpy as np
+
+from vortex_jacomytree.search import folding
+
+LENGTH = 240
+LEAD = 60
+# The occurrences of each term among which a passage is chosen.
+CONSIDERED = 100
+# A long text is read this far at a time, until a passage has all the terms.
+STRETCH = 30_000
+
+Span = tuple[int, int, int]
+"""Where a match starts and ends, and which term it is of."""
+Patterns = Sequence[re.Pattern[str]]
+
+
+def pattern(runs: Iterable[tuple[str, ...]], prefix: bool) -> re.Pattern[str]:
+    """Finds a term's forms in `folding.spaced` text, with the space before each."""
+    either = "|".join(" " + " +".join(map(re.escape, run)) for run in runs)
+    return re.compile(f"(?:{either})" + ("[^ ]*" if prefix else "(?= )"))
+
+
+def _spans(text: str, patterns: Patterns) -> list[Span]:
+    spaced = folding.spaced(text)
+    found = sorted(
+        (match.start() + 1, match.end(), term)
+        for term, each in enumerate(patterns)
+        for match in islice(each.finditer(spaced), CONSIDERED)
+    )
+    if not found or text.isascii():
+        return [(start - 1, end - 1, term) for start, end, term in found]
+    ends, (first, last, terms) = folding.ends(text), np.array(found).T
+    starts, stops = np.searchsorted(ends, first, "right"), np.searchsorted(ends, last)
+    # An accent that is written apart stays with its letter.
+    stops = np.searchsorted(ends, ends[stops], "right")
+    return list(zip(starts.tolist(), stops.tolist(), terms.tolist(), strict=True))
+
+
+def _flat(spans: Iterable[Span], low: int, high: int, shift: int = 0) -> list[int]:
+    flat: list[int] = []
+    for start, end, _ in spans:
+        start, end = max(start, low) - low + shift, min(end, high) - low + shift
+        if start < end and flat and start <= flat[-1]:
+            flat[-1] = max(flat[-1], end)
+        elif start < end:
+            flat += start, end
+    return flat
+
+
+def marks(text: str, patterns: Patterns) -> list[int]:
+    return _flat(_spans(text, patterns), 0, len(text))
+
+
+def _best(spans: list[Span]) -> tuple[tuple[int, int], int]:
+    """The merit and the start of the first passage with the most terms, then with a few uses."""
+    best, inside, last = ((0, 0), 0), Counter[int](), 0
+    for first, (start, _, term) in enumerate(spans):
+        while last < len(spans) and (last == first or spans[last][1] <= start + LENGTH - LEAD):
+            inside[spans[last][2]] += 1
+            last += 1
+        if (merit := (len(inside), min(last - first, len(inside) + 1))) > best[0]:
+            best = merit, start
+        inside[term] -= 1
+        if not inside[term]:
+            del inside[term]
+    return best
+
+
+def _boundary(text: str, place: int) -> int:
+    """Just after the next space, if there is one near."""
+    return text.find(" ", place, place + 30) + 1 or min(place, len(text))
+
+
+def snippet(text: str, patterns: Patterns) -> tuple[str, list[int]]:
+    merit, place = (0, 0), 0
+    for offset in range(0, len(text) if patterns else 0, STRETCH):
+        begin = offset and _boundary(text, offset)
+        end = _boundary(text, offset + STRETCH + LENGTH)
+        found, start = _best(_spans(text[begin:end], patterns))
+        if found > merit:
+            merit, place = found, begin + start
+        if merit[0] == len(patterns):
+            break
+    low = 0 if place <= LEAD else _boundary(text, place - LEAD)
+    if (sentence := text.rfind(". ", max(place - LEAD, 0), place)) >= 0 and low:
+        low = sentence + 2
+    passage = text[low : _boundary(text, low + LENGTH)].rstrip()
+    before, after = "… " * (low > 0), " …" * (low + len(passage) < len(text))
+    # A phrase may run on past the end.
+    spans = _spans(text[low : _boundary(text, low + 2 * LENGTH)], patterns)
+    return before + passage + after, _flat(spans, 0, len(passage), len(before))

@@ -1,0 +1,143 @@
+"""How near each entity is to the corpus's keywords, by what others say of it and what it says."""
+
+import re
+import sqlite3
+from contextlib import closing, suppress
+from functools import partial
+
+import numpy as np
+
+from vortex_idl.errors import Refused
+from vortex_jacomytree.corpus import Corpus, PageGraph
+from vortex_jacomytree.database import Database
+from vortex_jacomytree.memory.arrays import Array, distinct, mask_of, pack, unpack
+from vortex_jacomytree.memory.links import read_row
+from vortex_jacomytree.memory.ranks import SMALL, RankCache
+from vortex_jacomytree.search import folding, snippets, syntax
+from vortex_jacomytree.search.catalogue import Shelf
+from vortex_jacomytree.search.matching import Matcher
+
+# How much each source of evidence counts. The last only does once the entity has text.
+ANCHORS, CITING, OWN = 0.4, 0.2, 0.4
+
+
+def keywords(text: str) -> list[syntax.Query]:
+    """Each is a query. With no comma at all, each word or quoted phrase is one."""
+    parts = re.split(r"[,;\n，、；]", text)
+    if len(parts) == 1:
+        parts = re.findall(r'"[^"]*"|\S+', text)
+    queries = []
+    for part in dict.fromkeys(part.strip() for part in parts if folding.tokens(part)):
+        try:
+            query = syntax.parse(part)
+        except Refused as error:
+            raise Refused(f"The keyword {part[:80]!r} cannot be used. {error}") from None
+        # Alone, `the` would be looked for; but here it is a leftover of `the climate`.
+        if any("en" not in term.stops_in for term in query.words()):
+            queries.append(query)
+    return queries
+
+
+def topics(corpus: Corpus, exact: bool) -> Array | None:
+    """By entity, or None with no keywords. Call it without the lock."""
+    with corpus.lock:
+        if not (text := corpus.settings.keywords):
+            return None
+        cache = corpus.catalogue.topics_for(text)
+        if cache.version == _version(corpus):
+            return cache.ranks
+        large = corpus.weights.links > SMALL
+    if not exact and large and cache.version:
+        cache.refresh_soon(partial(_refresh_quietly, corpus, cache, text))
+        return cache.ranks
+    return _refresh(corpus, cache, text)
+
+
+def _version(corpus: Corpus) -> object:
+    return corpus.graph_version(), len(corpus.pool), corpus.catalogue.version
+
+
+def _refresh(corpus: Corpus, cache: RankCache, text: str) -> Array:
+    with corpus.lock:
+        version, size = _version(corpus), len(corpus.status.values)
+        graph, shelf, db = corpus.page_graph(), corpus.catalogue.shelf(), corpus.reader()
+    with closing(db):
+        return cache.compute(version, partial(_scores, db, graph, shelf, keywords(text), size))
+
+
+def _refresh_quietly(corpus: Corpus, cache: RankCache, text: str) -> None:
+    with suppress(sqlite3.Error):  # The corpus may have been closed since.
+        _refresh(corpus, cache, text)
+
+
+def _scores(
+    db: Database, graph: PageGraph, shelf: Shelf, queries: list[syntax.Query], size: int
+) -> Array:
+    matcher, total = Matcher(db, shelf), np.zeros(len(shelf.live))
+    for query in queries:
+        asked = matcher.asked(query)
+        ids = np.flatnonzero(matcher.matches(query, asked))
+        uses = [matcher.saturation(term, ids) * where[ids] for term, where in asked.items()]
+        total[ids] += sum(uses) / np.maximum(sum(where[ids] for where in asked.values()), 1)
+    # By page: from 0 to 1, with more keywords and more uses of each.
+    nearness = np.zeros(len(graph.owner))
+    nearness[shelf.page[shelf.live]] = 1 - np.exp(-total[shelf.live])
+
+    def mean(entities: Array, values: Array) -> Array:
+        """Drawn towards 0 by one more case, so that one mention weighs less than ten."""
+        return np.bincount(entities, values, size) / (np.bincount(entities, minlength=size) + 1)
+
+    citing = [np.empty(0, np.int64)]
+    for sources, targets in graph.edges():
+        outward = graph.owner[sources] != graph.owner[targets]
+        citing.append(distinct(pack(sources[outward], graph.owner[targets[outward]])))
+    pairs = np.concatenate(citing)
+    pages, cited = unpack(pairs)
+    # An anchor is part of its page's text, so a text with no keyword has no anchor to read.
+    silent = mask_of(shelf.page[shelf.live & (total == 0)], len(graph.owner))
+    worth_reading = mask_of(pages[~silent[pages]], len(graph.owner))
+    named = np.isin(pairs, _anchored(db, graph, worth_reading, _patterns(matcher, queries)))
+    own = shelf.entity[shelf.live]
+    evidence = (
+        ANCHORS * mean(cited, named)
+        + CITING * mean(cited, nearness[pages])
+        + OWN * mean(own, nearness[shelf.page[shelf.live]])
+    )
+    scores: Array = evidence / (ANCHORS + CITING + OWN * mask_of(own, size))
+    return scores
+
+
+def _patterns(matcher: Matcher, queries: list[syntax.Query]) -> list[list[re.Pattern[str]]]:
+    """For each keyword, what an anchor must all hold."""
+
+    def pattern(terms: list[syntax.Term]) -> re.Pattern[str]:
+        each = (snippets.pattern(matcher.spellings(term), term.prefix).pattern for term in terms)
+        return re.compile("|".join(each))
+
+    found = []
+    for query in queries:
+        clauses = [clause for clause in query.clauses if all(term.tokens for term in clause)]
+        telling = [clause for clause in clauses if not all(term.stops_in for term in clause)]
+        found.append([pattern(clause) for clause in telling or clauses])
+    return [keyword for keyword in found if keyword]
+
+
+def _anchored(
+    db: Database, graph: PageGraph, pages: Array, keywords: list[list[re.Pattern[str]]]
+) -> list[int]:
+    """Packed pairs: one of these pages, and another entity that it links to with a keyword."""
+    canon, owner, pairs = graph.view.canon, graph.owner, []
+    verdicts: dict[str, bool] = {}
+    names = graph.view.sources[graph.rows]
+    for name in names[pages[canon[names]]].tolist():
+        page, row = int(canon[name]), read_row(db, name)
+        for entity, (anchor, nofollow, _) in zip(
+            owner[canon[list(row)]].tolist(), row.values(), strict=True
+        ):
+            if anchor and entity != owner[page] and (graph.view.count_nofollow or not nofollow):
+                if anchor not in verdicts:
+                    text = folding.spaced(anchor)
+                    verdicts[anchor] = any(all(p.search(text) for p in each) for each in keywords)
+                if verdicts[anchor]:
+                    pairs.append(page << 32 | entity)
+    return pairs

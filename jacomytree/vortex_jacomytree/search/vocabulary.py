@@ -1,0 +1,93 @@
+"""The words of the corpus as they are spelled, and the inflected forms of a word among them.
+
+The index holds words whole. Stemming the few that start like a query's word costs far less than
+stemming every word of every page, and leaves phrases and prefixes exact.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from vortex_jacomytree.database import Database, listed
+from vortex_jacomytree.memory.columns import Rollback
+from vortex_jacomytree.search import folding, languages
+
+LONGEST = 40
+# No stemmer takes off more letters than this.
+LONGEST_ENDING = 12
+REMEMBERED = 200_000
+
+_WORDS = re.compile(rf"(?:[^\W_{folding.UNSPACED}]|[\xb7\u0900-\u0963\u0b82-\u0bd7])+").findall
+
+
+class Vocabulary:
+    """Words are only ever added. One that no page has any more just matches nothing."""
+
+    def __init__(self, db: Database, rollback: Rollback) -> None:
+        self._db = db
+        self._rollback = rollback
+        self._seen: set[bytes] = set()
+
+    def learn(self, texts: Iterable[str]) -> None:
+        if len(self._seen) > REMEMBERED:
+            self._seen.clear()
+        self._rollback.add(self._seen.clear)
+        new: set[bytes] = set()
+        for text in texts:
+            new.update(folding.cut(text).split())
+        new -= self._seen
+        self._seen.update(chunk for chunk in new if len(chunk) <= LONGEST)
+        plain = {chunk.decode() for chunk in new if chunk.isalpha()}
+        rest = b" ".join(chunk for chunk in new if not chunk.isascii()).decode()
+        rest = unicodedata.normalize("NFC", rest.replace("\xad", "")).lower()
+        rows = [(word, word) for word in plain]
+        rows += [(folding.fold(word), word) for word in set(_WORDS(rest))]
+        self._db.executemany(
+            "INSERT OR IGNORE INTO words VALUES (?1, iif(?1 = ?2, '', ?2))",
+            sorted(row for row in rows if 1 < len(row[0]) <= LONGEST),
+        )
+
+
+def _starting(db: Database, starts: set[str], longest: int) -> list[tuple[str, str]]:
+    """Tokens, each with a spelling of it."""
+    shortest = [
+        s for s in starts if not any(s != other and s.startswith(other) for other in starts)
+    ]
+    found = db.value(
+        """SELECT group_concat(token || '|' || iif(spelling = '', token, spelling), '|')
+        FROM json_each(?) CROSS JOIN words
+        WHERE token >= value AND token < value || char(1114111) AND length(token) <= ?""",
+        *(listed(shortest), longest),
+    )
+    parts = found.split("|") if found else []
+    return list(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _start(token: str, stem: str) -> str:
+    """What all the forms with this stem begin with. Stemmers may rewrite a stem's last letters."""
+    stem = folding.fold(stem)
+    loose = 2 if len(stem) > 6 else int(len(stem) > 4 or stem.endswith("i"))
+    length = len(stem) - loose
+    while not token.startswith(stem[:length]):
+        length -= 1
+    return token[: max(length, 2)]
+
+
+def forms(db: Database, token: str, typed: str, codes: Iterable[str]) -> dict[str, set[str]]:
+    """The other tokens that share a stem with this one, each with the languages where it does."""
+    if not 2 < len(token) <= LONGEST or any(map(str.isdigit, token)):
+        return {}
+    # Stemmers need the accents, which the query may lack.
+    known = db.column("SELECT spelling FROM words WHERE token = ? AND spelling != ''", token)
+    spellings = list({token, unicodedata.normalize("NFC", typed).lower(), *known})
+    stemmers = {code: stem for code in codes if (stem := languages.stemmer(code))}
+    stems = {code: set(stem(spellings)) for code, stem in stemmers.items()}
+    starts = {code: tuple({_start(token, stem) for stem in stems[code]}) for code in stems}
+    nearby = _starting(db, set().union(*starts.values()), len(token) + LONGEST_ENDING)
+    found: dict[str, set[str]] = {}
+    for code, stem in stemmers.items():
+        near = [pair for pair in nearby if pair[0].startswith(starts[code])]
+        for (form, _), its in zip(near, stem([pair[1] for pair in near]), strict=True):
+            if its in stems[code] and form != token:
+                found.setdefault(form, set()).add(code)
+    return found
