@@ -23,7 +23,7 @@ def crawl_progress() -> Iterator[Callable[[Status], None]]:
     columns = (
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}"),
-        progress.BarColumn(bar_width=None),
+        progress.BarColumn(bar_width=20),
         progress.TextColumn("{task.fields[counts]}"),
         progress.TimeElapsedColumn(),
     )
