@@ -124,3 +124,17 @@ def test_an_ego_network_equals_that_of_networkx(world, radius):
 def test_the_check_finds_no_fault(world):
     assert world.corpus.status().links == len(world.links)
     assert world.corpus.check() == []
+
+
+def test_a_graph_of_several_slices_reads_alike_in_any_order_and_after_an_edit(corpus):
+    size = 21_000
+    rows = (f"https://a.example/{n},https://a.example/{(n + 1) % size}\n" for n in range(size))
+    corpus.import_links(("source,target\n" + "".join(rows)).encode())
+    graph = corpus.url_graph()
+    assert graph._first.cursor, "This test needs more nodes than one slice holds."
+    edges = list(graph.edges)
+    corpus.add_links("a.example/0", "b.example")
+    ring = graph.to_networkx()
+    assert (len(ring), len(edges)) == (graph.node_count, graph.edge_count) == (size, size)
+    assert networkx.is_strongly_connected(ring)
+    assert list(graph.edges) == edges
