@@ -50,6 +50,12 @@ def test_a_files_columns_are_offered_and_give_names_and_tags(blank, corpus, enco
     ]
 
 
+def test_a_column_of_names_is_proposed_and_can_be_declined(blank):
+    file, entity = ("a.csv", b"Name,URL\nOak Lab,oak.example\n"), "//td[@class='clip name']"
+    assert blank.post("add/preview/", file=file).texts(entity) == ["Oak Lab"]
+    assert blank.post("add/preview/", file=file, name_column="").texts(entity) == ["oak.example"]
+
+
 def test_a_file_with_two_columns_of_urls_asks_which(blank):
     file = ("two.csv", b"old,new\nhttp://a.example,http://b.example\n")
     assert blank.post("add/preview/", file=file).texts("//*[@name='url_column']/@value") == [

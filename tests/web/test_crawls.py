@@ -32,11 +32,22 @@ def test_a_crawl_is_paused_resumed_and_cancelled(blank, corpus, web):
     corpus.configure(proxy=web.proxy, delay=0, timeout=120)
     corpus.add("http://slow.example/")
     blank.post("crawls/start/")
-    assert "Pages waiting" in blank.get("crawls/progress/").text
+    assert "Pages waiting" in blank.get("crawls/progress/", number=1).text
     for order, state in (("pause", "paused"), ("resume", "running"), ("cancel", "cancelled")):
         blank.post("crawls/control/", order=order)
         assert blank.get("crawls/").texts("//@data-state") == [state]
-    assert blank.get("crawls/progress/").headers["HX-Refresh"] == "true"
+    assert blank.get("crawls/progress/", number=1).headers["HX-Refresh"] == "true"
+
+
+def test_a_remedy_leaves_the_limits_of_a_crawl_under_way(blank, corpus, web):
+    web.answer("http://dead.example/", status=410)
+    web.page("http://slow.example/", delay=120)
+    corpus.configure(proxy=web.proxy, delay=0, timeout=120)
+    corpus.crawl("http://dead.example/", depth=0)
+    corpus.crawl("http://slow.example/", entities=[], depth=3, wait=False)
+    assert blank.get("crawls/").form("//form[contains(@hx-post, 'start')]")["depth"] == "3"
+    remedy(blank, corpus.entity("dead.example"))
+    assert {visit.depth for visit in corpus.visits()} == {3}
 
 
 def test_a_setting_out_of_range_is_refused_by_its_label(site):

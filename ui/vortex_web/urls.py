@@ -13,6 +13,7 @@ from vortex_web.views import (
     imports,
     links,
     map,
+    monitoring,
     overview,
     pages,
     review,
@@ -111,6 +112,8 @@ urlpatterns = [
     path("logout/", session.logout, name="logout"),
     path("password/", session.password, name="password"),
     path("ready/", session.ready, name="ready"),
+    path("health", monitoring.health, name="health"),
+    path("metrics", monitoring.metrics, name="metrics"),
     path("c/<str:corpus>/", include(CORPUS)),
 ]
 

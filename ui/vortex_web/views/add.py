@@ -19,6 +19,7 @@ from vortex_web.workbench import Workbench
 
 SHOWN_SEEDS = 200
 SHOWN_PROBLEMS = 100
+NAME_COLUMNS = ("name", "nom", "nombre")
 # A row's field is named by its URL, so that a choice outlives changes to the list.
 BOUNDARY_FIELD = "at:"
 
@@ -33,7 +34,7 @@ def add(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     return render(request, "add.html", {"bookmarklet": bookmarklet.replace("%", "%25")})
 
 
-def _read(request: HttpRequest) -> SeedList:
+def _read(request: HttpRequest, name_column: str) -> SeedList:
     data = request.POST
     pasted = nullcontext(io.StringIO(data.get("text", "")))
     with transfers.uploaded(request) if request.FILES else pasted as source:
@@ -42,7 +43,7 @@ def _read(request: HttpRequest) -> SeedList:
             sheet=data.get("sheet") or None,
             encoding=data.get("encoding") or None,
             url_column=data.get("url_column") or None,
-            name_column=data.get("name_column") or None,
+            name_column=name_column or None,
             status_column=data.get("status_column") or None,
             tag_columns=data.getlist("tag_columns"),
         )
@@ -92,8 +93,12 @@ def preview(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     if not (request.FILES or request.POST.get("text", "").strip()):
         return HttpResponse()
     answers = transfers.answers(request, "sheet", "encoding")
+    name_column = request.POST.get("name_column", "")
     try:
-        found = _read(request)
+        found = _read(request, name_column)
+        likely = [one for one in found.columns if one.casefold() in NAME_COLUMNS]
+        if likely and "name_column" not in request.POST and likely[0] != found.url_column:
+            found = _read(request, name_column := likely[0])
     except Refused as error:
         return render(request, "parts/seeds.html", {"refusal": error, "answers": answers})
     _set_boundaries(request, corpus, found.seeds)
@@ -105,6 +110,7 @@ def preview(request: HttpRequest, corpus: Workbench) -> HttpResponse:
         "parts/seeds.html",
         {
             "found": found,
+            "name_column": name_column,
             "answers": answers,
             "report": report,
             "problems": report.problems[:SHOWN_PROBLEMS],
@@ -117,7 +123,7 @@ def preview(request: HttpRequest, corpus: Workbench) -> HttpResponse:
 
 @edits
 def save(request: HttpRequest, corpus: Workbench) -> HttpResponse:
-    found = _read(request)
+    found = _read(request, request.POST.get("name_column", ""))
     _set_boundaries(request, corpus, found.seeds)
     report = corpus.import_seeds(found, status=request.POST.get("status") or None)
     if not (report.change and (report.added or report.unchanged)):

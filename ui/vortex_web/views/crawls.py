@@ -19,9 +19,16 @@ TROUBLES = ",".join(code for code in words.VERDICTS if code != "complete")
 CAP_FACTOR = 4
 
 
-def _form(corpus: Workbench) -> dict[str, object]:
-    settings = corpus.settings()
+def _unfinished(iteration: Iteration | None) -> Iteration | None:
+    """The iteration that a new request joins, and whose settings it then changes."""
+    return iteration if iteration and not iteration.ended_at and not iteration.peek else None
+
+
+def _form(corpus: Workbench, latest: Iteration | None) -> dict[str, object]:
+    joined = _unfinished(latest)
+    settings = joined.settings if joined else corpus.settings()
     return {
+        "joined": joined,
         "basic": setting_fields.shown(settings, BASIC),
         "advanced": setting_fields.shown(settings, ADVANCED),
     }
@@ -36,7 +43,17 @@ def _progress(iteration: Iteration | None) -> dict[str, object]:
         "fetched": fetched,
         "expected": fetched + iteration.queued,
         "outcomes": sorted(iteration.outcomes.items(), key=lambda pair: -pair[1]),
-        "unstaffed": iteration.state == "running" and not vortex().workers(),
+        **(_staff() if iteration.state == "running" else {}),
+    }
+
+
+def _staff() -> dict[str, object]:
+    workers, broker = vortex().workers(), vortex()._broker()
+    return {
+        "workers": workers,
+        "unstaffed": not workers,
+        "broker": broker,
+        "broker_problem": broker and broker.problem,
     }
 
 
@@ -55,20 +72,23 @@ def crawls(request: HttpRequest, corpus: Workbench) -> HttpResponse:
         last = max((one.number for one in iterations if not one.peek), default=len(iterations))
         shown = fields.number(request.GET.get("iteration", str(last)), _("The iteration"))
         context |= {"shown": shown, "visits": corpus.some_visits(shown, cursor)}
-    return render(request, "crawls.html", {**context, **_form(corpus), "troubled": troubled})
+    context |= {**_form(corpus, status.iteration), "troubled": troubled}
+    return render(request, "crawls.html", context)
 
 
 @reads
 def progress(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     iteration = corpus.status().iteration
-    if not iteration or iteration.state != "running":
+    watched = request.GET.get("number")
+    if not iteration or iteration.state != "running" or watched != str(iteration.number):
         return HttpResponseClientRefresh()
     return render(request, "parts/progress_figures.html", _progress(iteration))
 
 
 @edits
 def selected(request: HttpRequest, corpus: Workbench) -> HttpResponse:
-    return dialog(request, "crawl", ids=fields.selection(request, corpus), **_form(corpus))
+    ids = fields.selection(request, corpus)
+    return dialog(request, "crawl", ids=ids, **_form(corpus, corpus.status().iteration))
 
 
 @edits
@@ -136,5 +156,6 @@ def remedy(request: HttpRequest, corpus: Workbench, id: int) -> HttpResponse:
         cap = min(CAP_FACTOR * (entity.max_pages or limits.max_pages), int(RANGES["max_pages"][1]))
         corpus.edit(entity, max_pages=cap)
         news = _("Crawling “%(name)s” up to %(cap)d pages.") % {"name": entity.name, "cap": cap}
-    corpus.crawl(entities=entity, recrawl=not capped, depth=limits.depth, wait=False)
+    depth = None if _unfinished(corpus.status().iteration) else limits.depth
+    corpus.crawl(entities=entity, recrawl=not capped, depth=depth, wait=False)
     return done(request, news)

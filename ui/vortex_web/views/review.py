@@ -17,7 +17,6 @@ from vortex_web.workbench import ROWS, Workbench
 MOST_ROWS = 10_000
 CITERS, QUOTES, PAGES = 8, 2, 6
 EXCERPT = 480
-SENTENCE = 50
 
 
 def queue(request: HttpRequest, corpus: Workbench, filters: Filters) -> dict[str, Any]:
@@ -55,13 +54,6 @@ def decide(request: HttpRequest, corpus: Workbench) -> HttpResponse:
     return decided(corpus.edit(fields.selection(request, corpus), status=status))
 
 
-def _excerpt(text: str) -> str:
-    """A page opens with its menus: prefer the lines that are long enough to be sentences."""
-    lines = text[: 50 * EXCERPT].splitlines()
-    sentences = [line for line in lines if len(line) >= SENTENCE]
-    return Truncator(" ".join(sentences or lines)).chars(EXCERPT)
-
-
 def _evidence(request: HttpRequest, corpus: Workbench, id: int, fetching: bool) -> HttpResponse:
     entity = corpus.entity(id)
     edges = corpus.some_edges(10 * CITERS, target=id)
@@ -84,7 +76,7 @@ def _evidence(request: HttpRequest, corpus: Workbench, id: int, fetching: bool) 
         "citer_count": edges.total,
         "pages": corpus.some_pages(id, PAGES, order="indegree").pages,
         "home": home if tried else None,
-        "excerpt": _excerpt(home.text or "") if home else "",
+        "excerpt": Truncator((home.text or "")[: 2 * EXCERPT]).chars(EXCERPT) if home else "",
         "fetching": latest and latest.state == "running" and (fetching or latest.peek),
     }
     return render(request, "parts/evidence.html", context)
