@@ -25,7 +25,7 @@ def main() -> None:
     options = argument_parser("Vortex's scheduler, and its reader of URLs.").parse_args()
     with serving("core", options) as process:
         tree = tree_client(lambda: _locate_tree(process.folder))
-        service = Service(tree)
+        service = Service(tree, process.folder)
         server = Server(METHODS, service, process.folder.secret(), upstream=tree)
         server.start()
         threading.Thread(target=service.run, args=(process.stopping,), daemon=True).start()

@@ -1,25 +1,36 @@
 """The Core service: curation and crawling. The calls that it lacks go on to JacomyTree."""
 
 import threading
+from dataclasses import replace
 
+from vortex_core.cluster.attachment import Attachment
 from vortex_core.curation import Curation
 from vortex_core.scheduling.leases import Leases
 from vortex_core.scheduling.scheduler import Scheduler
-from vortex_idl.core import CrawlRequest
+from vortex_idl.cluster import Activity
+from vortex_idl.core import CrawlRequest, WorkerInfo
+from vortex_idl.folder import DataFolder
 from vortex_idl.jacomytree import JacomyTree
 
 
 class Service(Curation):
-    def __init__(self, tree: JacomyTree) -> None:
+    def __init__(self, tree: JacomyTree, folder: DataFolder) -> None:
         super().__init__(tree)
         self._scheduler = Scheduler(tree, self)
         self.leases = Leases(self._scheduler)
         self.lease = self.leases.lease
         self.report = self.leases.report
-        self.listWorkers = self.leases.workers
+        self._broker = Attachment(folder, self.leases)
+        self.useBroker = self._broker.use
 
     def run(self, stopping: threading.Event) -> None:
         self._scheduler.run(stopping, self.leases.expire)
+
+    def listWorkers(self) -> list[WorkerInfo]:
+        return sorted(self.leases.workers() + self._broker.workers(), key=lambda one: one.name)
+
+    def getActivity(self) -> Activity:
+        return replace(self.leases.activity(), broker=self._broker.state())
 
     def startCrawl(self, corpus: str, request: CrawlRequest) -> bool:
         return self._scheduler.start(corpus, request)

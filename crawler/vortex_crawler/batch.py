@@ -47,7 +47,7 @@ class _Run:
         self._settings = full(batch.settings)
         self._bodies = {file.origin: file.body for file in batch.robots}
         self._rules: dict[str, robots.Rules | Fault] = {}
-        self._last_request: float | None = None
+        self._last_request = time.monotonic() if batch.redelivered else None
         result.pause = self._settings.delay
 
     async def run(self) -> None:
@@ -60,7 +60,7 @@ class _Run:
             except (asyncio.CancelledError, GeneratorExit):
                 raise
             except BaseException as error:  # A panic in a library's Rust code is no Exception.
-                log.exception("%s could not be read", task.url)
+                log.exception("corpus %s: %s could not be read", self._batch.corpus, task.url)
                 fetch = Fault("unreadable", repr(error)).fetch(task.id)
             self._result.fetches.append(fetch)
             backlog.add(self._batch.id, fetch)

@@ -3,16 +3,19 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+from vortex_crawler.tenure import Tenure, clock
 from vortex_idl.clients import core_client
 from vortex_idl.crawl import BatchResult, Lease, LeaseRequest
 from vortex_idl.folder import DataFolder
 
 # Core answers within a second, and gives a silent worker's batches away after ten.
 LEASE_TIMEOUT = 30.0
+TICK = 0.25
 
 
 class CoreSource:
     def __init__(self, folder: DataFolder, name: str) -> None:
+        self.tenure = Tenure()
         self._name = name
         self._leases = core_client(lambda: folder.locate("core"), LEASE_TIMEOUT)
         self._reports = core_client(lambda: folder.locate("core"))
@@ -20,7 +23,23 @@ class CoreSource:
 
     async def lease(self, capacity: int, held: list[str]) -> Lease:
         request = LeaseRequest(worker=self._name, capacity=capacity, held=held)
-        return await asyncio.wrap_future(self._threads.submit(self._leases.lease, request))
+        if not held:
+            self.tenure.begin()
+        self.tenure.extend(clock())
+        call = asyncio.wrap_future(self._threads.submit(self._leases.lease, request))
+        try:
+            # Core keeps a worker's batches for as long as its call is waiting.
+            while not call.done():
+                await asyncio.wait([call], timeout=TICK)
+                self.tenure.extend(clock() - TICK)
+        finally:
+            call.cancel()
+        self.tenure.silence = call.result().silence
+        return call.result()
 
     async def report(self, results: list[BatchResult]) -> None:
         await asyncio.wrap_future(self._threads.submit(self._reports.report, results))
+
+    async def close(self) -> None:
+        self._leases.close()
+        self._reports.close()

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
 from vortex_crawler.backlog import weight
+from vortex_crawler.tenure import Tenure
 from vortex_idl.crawl import Batch, BatchResult, Fetch, Lease
 from vortex_idl.errors import Refused
 from vortex_idl.rpc import Unreachable
@@ -27,11 +28,16 @@ FAREWELL_TIMEOUT = 3.0
 class Source(Protocol):
     """Where batches come from. Each call raises a VortexError when it fails."""
 
+    tenure: Tenure
+    """`lease` extends it, and fails once it is over."""
+
     async def lease(self, capacity: int, held: list[str]) -> Lease:
         """Wait about a second at most for new batches, and keep those in `held` alive."""
 
     async def report(self, results: list[BatchResult]) -> None:
         """Return once these are safe."""
+
+    async def close(self) -> None: ...
 
 
 class Worker:
@@ -62,13 +68,14 @@ class Worker:
                     while self._held:
                         await self._released()
             reporting.cancel()
+        await self._source.close()
 
     async def _released(self) -> None:
         self._has_room.clear()
         await self._has_room.wait()
 
     async def _keep_leasing(self) -> None:
-        pause = 0.0
+        pause, complaint = 0.0, ""
         while True:
             if len(self._held) >= self._capacity:
                 with suppress(TimeoutError):
@@ -78,19 +85,23 @@ class Worker:
                 room = max(0, self._capacity - len(self._held))
                 lease = await self._source.lease(room, list(self._held))
             except VortexError as error:
-                if not pause:
-                    log.warning("Dropping %d batches: %s", len(self._held), error)
-                # They may be given to another worker, and a host must never have two.
-                self._release(list(self._held))
+                if self._held or str(error) != complaint:
+                    self._drop_all(error)
+                complaint = str(error)
                 pause = min(LONGEST_PAUSE, 1.5 * pause or FIRST_PAUSE)
                 await asyncio.sleep(pause)
                 continue
-            pause = 0.0
+            pause, complaint = 0.0, ""
             self._release(lease.revoked)
             for batch in lease.batches:
                 if batch.id not in self._held:
                     self._held[batch.id] = result = BatchResult(batch=batch.id, fetches=[])
                     self._running[batch.id] = asyncio.create_task(self._work(batch, result))
+
+    def _drop_all(self, error: VortexError) -> None:
+        """They may be given to another worker, and a host must never have two."""
+        log.warning("%s%s", f"Dropping {len(self._held)} batches: " * bool(self._held), error)
+        self._release(list(self._held))
 
     async def _work(self, batch: Batch, result: BatchResult) -> None:
         await self._crawler.crawl(batch, result)
@@ -124,8 +135,7 @@ class Worker:
             try:
                 await self._report(results)
             except Unreachable as error:
-                log.warning("Dropping %d batches: %s", len(self._held), error)
-                self._release(list(self._held))
+                self._drop_all(error)
             self._release([result.batch for result in results])
 
     async def _report(self, results: list[BatchResult], stripped: bool = False) -> None:

@@ -7,6 +7,7 @@
     run/SERVICE.lock        locked while that process lives
     run/SERVICE.port        written once it is ready
     run/SERVICE.alone       it was started by hand, and stops for no hold
+    run/remote.until        dated when the leave of a broker's workers to fetch runs out
     run/holds/GROUP.ID      locked by each program that is using a group of processes
 
 The system frees a lock when its process ends, however it ends, so no state here goes stale.
@@ -21,6 +22,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from vortex_idl.errors import Unavailable
 from vortex_idl.rpc import Endpoint, Unreachable
+
+# The hold that `serve --broker` takes. Core uses the broker for as long as it lasts.
+BROKER_GROUP = "broker"
 
 
 class DataFolder:

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import logging.handlers
+import re
 import signal
 import sys
 import threading
@@ -18,6 +19,9 @@ from vortex_idl.wire import VortexError
 
 # The exit code of a process that found its place taken.
 ALREADY_RUNNING = 3
+LOG_BYTES, OLD_LOGS = 5_000_000, 3
+
+_CREDENTIALS = re.compile(r"://[^/\s]*@")
 
 
 def argument_parser(description: str) -> argparse.ArgumentParser:
@@ -75,7 +79,8 @@ def serving(name: str, options: argparse.Namespace) -> Iterator[Process]:
             sys.exit(ALREADY_RUNNING)
         except OSError as error:
             raise Unavailable(f"Cannot write to {folder.run}: {error.strerror}.") from error
-        _log_to(folder.logs / f"{name}.log", name)
+        path = folder.logs / f"{name}.log"
+        log_to(logging.handlers.RotatingFileHandler(path, "a", LOG_BYTES, OLD_LOGS, "utf-8"), name)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: process.stopping.set())
         if options.while_held:
@@ -89,8 +94,15 @@ def serving(name: str, options: argparse.Namespace) -> Iterator[Process]:
         sys.exit(str(error))
 
 
-def _log_to(path: Path, name: str) -> None:
-    handler = logging.handlers.RotatingFileHandler(path, "a", 5_000_000, 3, "utf-8")
-    layout = f"%(asctime)s %(levelname)s {name}[%(process)d] %(message)s"
-    logging.basicConfig(level=logging.INFO, format=layout, handlers=[handler])
+class _Discreet(logging.Formatter):
+    """A proxy's address or a page's may hold a password, and an error may quote either."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return _CREDENTIALS.sub("://***@", super().format(record))
+
+
+def log_to(handler: logging.Handler, name: str) -> None:
+    source = name.replace("%", "%%")
+    handler.setFormatter(_Discreet(f"%(asctime)s %(levelname)s {source}[%(process)d] %(message)s"))
+    logging.basicConfig(level=logging.INFO, handlers=[handler])
     logging.getLogger("filelock").setLevel(logging.WARNING)

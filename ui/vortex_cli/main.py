@@ -18,6 +18,7 @@ from vortex_idl.wire import VortexError
 COMMANDS = {
     "serve": "serving:serve",
     "demo": "serving:demo",
+    "worker": "worker:worker",
     "add": "seeds:add",
     "crawl": "crawling:crawl",
     "pause": "crawling:pause",

@@ -10,6 +10,8 @@ from vortex_cli.output import count, date, fields, listed, say, say_json, warn
 from vortex_cli.settings import shown_settings
 from vortex_cli.verdicts import next_step, progress_line
 from vortex_client import Corpus, Refused, Unavailable
+from vortex_idl.cluster import BrokerState
+from vortex_idl.core import WorkerInfo
 from vortex_idl.model import STATUSES
 
 
@@ -22,14 +24,30 @@ def _is_absent(corpus: Corpus) -> str:
     return f"There is no corpus named {corpus.name!r} yet.{others}"
 
 
+def _broker_line(broker: BrokerState, workers: list[WorkerInfo]) -> str:
+    if any(worker.remote for worker in workers):
+        return (
+            broker.problem or f"{broker.url}, {count(broker.waiting, 'batch', 'batches')} waiting"
+        )
+    return broker.problem or f"{broker.url}, with no worker: `vortex worker --broker URL` adds one."
+
+
+def _worker_line(worker: WorkerInfo) -> str:
+    return (
+        f"{worker.name}{' (broker)' * worker.remote}: {worker.rate:,.1f} pages/s "
+        f"on {count(worker.batches, 'host')}, {count(worker.pages, 'page')} in all"
+    )
+
+
 def status(as_json: Json = False) -> None:
     """Count what the corpus holds, and say how the crawl stands."""
     with open_corpus() as corpus:
         found = corpus.status()
         if complaint := _is_absent(corpus):
             warn(complaint)
+        workers, broker = corpus._vortex.workers(), corpus._vortex._broker()
         if as_json:
-            record = asdict(found)
+            record = asdict(found) | {"workers": workers, "broker": broker}
             if found.iteration:
                 record["iteration"]["settings"] = shown_settings(found.iteration.settings)
             return say_json(record)
@@ -41,7 +59,9 @@ def status(as_json: Json = False) -> None:
                 ("Pages", f"{found.pages:,}, of which {found.crawled_pages:,} crawled"),
                 ("Links", f"{found.links:,}"),
                 ("Crawl", found.iteration and progress_line(found.iteration)),
-                ("Next", next_step(found, working=corpus._vortex._has_workers())),
+                ("Broker", broker and _broker_line(broker, workers)),
+                ("Workers", [_worker_line(worker) for worker in workers]),
+                ("Next", next_step(found, working=bool(broker) or corpus._vortex._has_workers())),
             ]
         )
 

@@ -13,25 +13,40 @@ from vortex_cli.options import chosen_corpus, open_vortex
 from vortex_cli.output import say, warn
 from vortex_client import Corpus, Refused, Seed, Vortex
 from vortex_client.launcher import crawlers, site
+from vortex_idl.broker_access import read_access
+from vortex_idl.cluster import BrokerAccess
+from vortex_idl.folder import BROKER_GROUP
+from vortex_idl.wire import VortexError
 
 LOOPBACK = "127.0.0.1"
 DEMO_AUTHOR = "demo"
+REMINDER = 0.5
 
 Port = Annotated[int, typer.Option(min=0, max=65535, metavar="P", help="0 picks a free one.")]
 
 
 @contextmanager
-def _until_stopped() -> Iterator[Vortex]:
+def _until_stopped(access: BrokerAccess | None = None) -> Iterator[Vortex]:
     """After the block, serve until Ctrl-C or a polite kill; then see the processes out."""
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with suppress(KeyboardInterrupt), open_vortex() as vortex:
         yield vortex
         while True:
-            time.sleep(3600)
+            time.sleep(REMINDER if access else 3600)
+            if access:
+                # A Core that has restarted knows no broker. It logs any fault itself.
+                with suppress(VortexError):
+                    vortex._core.useBroker(access)
 
 
-def _start(vortex: Vortex, host: str, port: int, workers: int | None = None) -> str:
+def _start(
+    vortex: Vortex,
+    host: str,
+    port: int,
+    workers: int | None = None,
+    access: BrokerAccess | None = None,
+) -> str:
     """Returns the site's address, once every process is ready."""
     folder = vortex._folder
     running = folder.announced("site")
@@ -42,6 +57,9 @@ def _start(vortex: Vortex, host: str, port: int, workers: int | None = None) -> 
             f"{vortex.data} is already being served, on port {running[0]}. "
             "Use that site, or choose another folder with --data."
         )
+    if access:
+        vortex._need(**{BROKER_GROUP: []})
+        vortex._core.useBroker(access)
     vortex._need(site=[site(host, port)], workers=crawlers(workers))
     port = folder.locate("site").port
     vortex._need(site=[site(host, port)])  # A restart keeps the port that the system picked.
@@ -60,10 +78,17 @@ def serve(
             min=0, max=64, metavar="N", help="Crawlers. Default: half the cores, up to 4."
         ),
     ] = None,
+    broker: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Share the fetching with `vortex worker`, through NATS."),
+    ] = None,
 ) -> None:
     """Run the site and the processes behind it, until Ctrl-C."""
-    with _until_stopped() as vortex:
-        say(f"Vortex is ready at {_start(vortex, host, port, workers)}")
+    access = None if broker is None else read_access(broker)
+    with _until_stopped(access) as vortex:
+        say(f"Vortex is ready at {_start(vortex, host, port, workers, access)}")
+        if access:
+            warn(f"To add a machine, run on it: vortex worker --broker {access.url}")
         warn(f"Data and logs are in {vortex.data}. Ctrl-C stops it.")
 
 

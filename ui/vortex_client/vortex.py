@@ -3,15 +3,18 @@
 import os
 import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from vortex_client.launcher import ENGINE, Launcher, Service, crawlers, running_crawlers
 from vortex_idl.clients import core_client
+from vortex_idl.cluster import BrokerState
 from vortex_idl.core import WorkerInfo
-from vortex_idl.folder import DataFolder
+from vortex_idl.folder import BROKER_GROUP, DataFolder
 from vortex_idl.model import CorpusInfo
+from vortex_idl.rpc import Unreachable
 
 if TYPE_CHECKING:
     from vortex_client.corpus import Corpus
@@ -66,7 +69,18 @@ class Vortex:
 
     def _need_workers(self) -> None:
         """Those at work already are enough: `serve --workers` has chosen how many."""
-        self._need(workers=running_crawlers(self._folder) or crawlers())
+        running = running_crawlers(self._folder)
+        self._need(workers=running if running or self._broker() else crawlers())
+
+    def _broker(self) -> BrokerState | None:
+        """While `serve --broker` runs, even if Core is restarting."""
+        with self._folder.gate():
+            if not self._folder.is_held(BROKER_GROUP):
+                return None
+        starting = BrokerState(url="", problem="Core has yet to connect to the broker.")
+        with suppress(Unreachable):
+            return self._core.getActivity().broker or starting
+        return starting
 
     def _has_workers(self) -> bool:
         return bool(running_crawlers(self._folder) or self.workers())

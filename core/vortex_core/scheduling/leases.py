@@ -1,29 +1,46 @@
 """Batches out with workers: handing them out, taking results in, and taking them back."""
 
 import logging
+import math
+import os
 import secrets
 import time
 from collections import Counter
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from vortex_core.scheduling.crawls import Crawl
 from vortex_core.scheduling.fetches import Notes, Reader, after_crash
+from vortex_core.scheduling.meter import Meter
 from vortex_core.scheduling.scheduler import Scheduler
 from vortex_idl import keys
+from vortex_idl.cluster import Activity
 from vortex_idl.core import WorkerInfo
 from vortex_idl.crawl import OUTCOMES, Batch, BatchResult, Lease, LeaseRequest
+from vortex_idl.errors import Refused
 from vortex_idl.jacomytree import PageResult, QueuedPage
 from vortex_idl.rpc import Unreachable
 
 log = logging.getLogger(__name__)
 
 LONG_POLL = 1.0
-SILENCE = 10.0
+SILENCE_VARIABLE, MIN_SILENCE, MAX_SILENCE = "VORTEX_SILENCE", 3.0, 300.0
 HOSTS_AT_ONCE = 200
 # After this many crashes, a page shares its worker with no other such page.
 SUSPECT = 2
+
+
+def read_silence() -> float:
+    """The seconds after which a silent worker's batches go to others."""
+    text = os.environ.get(SILENCE_VARIABLE) or str(Lease().silence)
+    with suppress(ValueError):
+        if MIN_SILENCE <= float(text) <= MAX_SILENCE:
+            return float(text)
+    raise Refused(
+        f"{SILENCE_VARIABLE} must be from {MIN_SILENCE:g} to {MAX_SILENCE:g} seconds, not {text!r}."
+    )
 
 
 @dataclass
@@ -34,11 +51,16 @@ class _Out:
     pages: dict[int, QueuedPage]
     suspect: bool
     revoked: bool = False
+    told: bool = False
+    """Its holder has been told that it is revoked."""
+    pause: float | None = None
 
 
 @dataclass
 class _Worker:
     heard_at: float
+    meter: Meter = field(default_factory=lambda: Meter(time.monotonic()))
+    is_relay: bool = False
     calls: int = 0
     batches: dict[str, _Out] = field(default_factory=dict)
 
@@ -50,12 +72,30 @@ class Leases:
         self._scheduler = scheduler
         self._changed = scheduler.changed
         self._workers: dict[str, _Worker] = {}
+        self._activity = Activity()
+        self._opens_at = 0.0
+        self.silence = read_silence()
 
     def workers(self) -> list[WorkerInfo]:
         with self._changed:
             return [
-                WorkerInfo(name=name, batches=len(w.batches)) for name, w in self._workers.items()
+                WorkerInfo(
+                    name=name,
+                    batches=len(worker.batches),
+                    pages=worker.meter.total,
+                    rate=worker.meter.rate(time.monotonic()),
+                )
+                for name, worker in self._workers.items()
+                if not worker.is_relay
             ]
+
+    def activity(self) -> Activity:
+        with self._changed:
+            return replace(self._activity, fetches=dict(self._activity.fetches))
+
+    def hold_off(self, seconds: float) -> None:
+        """Hand out nothing while the workers of an earlier Core may be fetching."""
+        self._opens_at = time.monotonic() + seconds
 
     def revoke(self, corpus: str) -> None:
         """Their hosts stay busy until the workers have let go."""
@@ -68,7 +108,6 @@ class Leases:
     # ------------------------------------------------------------ Handing out
 
     def lease(self, request: LeaseRequest) -> Lease:
-        deadline = time.monotonic() + LONG_POLL
         with self._changed:
             worker = self._workers.setdefault(request.worker, _Worker(time.monotonic()))
             worker.calls += 1
@@ -76,25 +115,49 @@ class Leases:
             revoked = [id for id in request.held if id not in worker.batches]
         try:
             self._take_back(lost)
-            with suppress(Unreachable):
-                self._scheduler.adopt()
-            batches: list[Batch] = []
             # Batches that it reports meanwhile make room for more.
-            room = request.capacity + len(worker.batches)
-            while not batches and (turns := self._await_turns(worker, room, deadline)):
-                batches = self._fill(request.worker, worker, turns)
-            with self._changed:
-                revoked += [id for id, out in worker.batches.items() if out.revoked]
-            return Lease(batches=batches, revoked=revoked)
+            lease = self._lease(request.worker, worker, request.capacity + len(worker.batches))
+            lease.revoked += revoked
+            return lease
         finally:
             with self._changed:
                 worker.calls, worker.heard_at = worker.calls - 1, time.monotonic()
+
+    @contextmanager
+    def relay(self) -> Iterator[Callable[[int], Lease]]:
+        """Lease on behalf of a broker's workers. These batches end by `take_in` or `give_back`."""
+        name, worker = f"broker-{secrets.token_hex(2)}", _Worker(math.inf, is_relay=True)
+        with self._changed:
+            self._workers[name] = worker
+        try:
+            yield partial(self._lease, name, worker)
+        finally:
+            with self._changed:
+                worker.heard_at = time.monotonic() if worker.batches else -math.inf
+
+    def _lease(self, name: str, worker: _Worker, room: int) -> Lease:
+        """`room` is how many batches it may hold in all."""
+        deadline = time.monotonic() + LONG_POLL
+        lease = Lease(silence=self.silence)
+        time.sleep(max(0, min(deadline, self._opens_at) - time.monotonic()))
+        if deadline < self._opens_at:
+            return lease
+        with suppress(Unreachable):
+            self._scheduler.adopt()
+        while not lease.batches and (turns := self._await_turns(worker, room, deadline)):
+            lease.batches = self._fill(name, worker, turns)
+        with self._changed:
+            for id, out in worker.batches.items():
+                if out.revoked:
+                    lease.revoked.append(id)
+                    out.told = True
+        return lease
 
     def _await_turns(self, worker: _Worker, room: int, deadline: float) -> list[tuple[str, str]]:
         hosts = self._scheduler.hosts
         with self._changed:
             while (now := time.monotonic()) < deadline:
-                if any(out.revoked for out in worker.batches.values()):
+                if any(out.revoked and not out.told for out in worker.batches.values()):
                     break
                 # No more than its share of what is out, so that the first to ask leaves some.
                 held = sum(len(other.batches) for other in self._workers.values())
@@ -137,7 +200,8 @@ class Leases:
             return []
         worker.batches[id := secrets.token_hex(8)] = out
         tasks, robots = [page.task for page in pages], crawl.robots.get(host, now)
-        return [Batch(id=id, host=host, tasks=tasks, settings=crawl.settings, robots=robots)]
+        batch = Batch(id=id, host=host, tasks=tasks, settings=crawl.settings, robots=robots)
+        return [replace(batch, corpus=crawl.corpus)]
 
     def _release(self, out: _Out, pause: float, since: float | None = None) -> None:
         self._scheduler.hosts.release(out.host, (since or time.monotonic()) + pause)
@@ -146,29 +210,47 @@ class Leases:
     # ------------------------------------------------------------ Taking in
 
     def report(self, results: list[BatchResult]) -> None:
+        self.take_in(results)
+
+    def take_in(self, results: list[BatchResult], keep: bool = False) -> list[BatchResult]:
+        """With `keep`, batches stay out while JacomyTree is away, and their results come back."""
         now, ended = time.monotonic(), []
         with self._changed:
             for result in results:
                 for worker in self._workers.values():
                     if out := worker.batches.pop(result.batch, None):
-                        result.fetches = [
-                            fetch
-                            for fetch in result.fetches
-                            if fetch.task in out.pages and fetch.outcome in OUTCOMES
-                        ]
-                        out.crawl.robots.add(out.host, result.robots, now)
-                        ended.append(
-                            (out, result, out.crawl.pause_after(out.host, out.pages, result))
-                        )
+                        if out.pause is None:
+                            self._note(worker, out, result, now)
+                        ended.append((out, result))
         # A host stays busy until its pages are stored, so a store that lags slows the crawl.
+        kept: list[BatchResult] = []
         try:
-            for crawl in {id(out.crawl): out.crawl for out, _, _ in ended}.values():
-                own = [(out, result) for out, result, _ in ended if out.crawl is crawl]
-                self._scheduler.store(crawl, partial(_read, own))
+            for crawl in {id(out.crawl): out.crawl for out, _ in ended}.values():
+                own = [(out, result) for out, result in ended if out.crawl is crawl]
+                if not self._scheduler.store(crawl, partial(_read, own)) and keep and crawl.number:
+                    kept += [result for _, result in own]
         finally:
             with self._changed:
-                for out, _, pause in ended:
-                    self._release(out, pause, now)
+                self._activity.store_seconds += time.monotonic() - now
+                for out, result in ended:
+                    if any(result is one for one in kept):
+                        self._workers[out.worker].batches[result.batch] = out
+                    else:
+                        self._release(out, out.pause or 0.0, now)
+        return kept
+
+    def _note(self, worker: _Worker, out: _Out, result: BatchResult, now: float) -> None:
+        result.fetches = [
+            fetch
+            for fetch in result.fetches
+            if fetch.task in out.pages and fetch.outcome in OUTCOMES
+        ]
+        out.crawl.robots.add(out.host, result.robots, now)
+        out.pause = out.crawl.pause_after(out.host, out.pages, result)
+        worker.meter.add(len(result.fetches), now)
+        counts = self._activity.fetches
+        for fetch in result.fetches:
+            counts[fetch.outcome] = counts.get(fetch.outcome, 0) + 1
 
     # ------------------------------------------------------------ Taking back
 
@@ -176,8 +258,18 @@ class Leases:
         lost: list[_Out] = []
         with self._changed:
             for name, worker in list(self._workers.items()):
-                if not worker.calls and time.monotonic() - worker.heard_at > SILENCE:
+                if not worker.calls and time.monotonic() - worker.heard_at > self.silence:
                     lost += self._workers.pop(name).batches.values()
+        self._take_back(lost)
+
+    def give_back(self, crashed: dict[str, bool]) -> None:
+        """A relay's batches that nobody is fetching, each with whether it counts as a crash."""
+        lost = []
+        with self._changed:
+            for worker in self._workers.values():
+                for id in crashed.keys() & worker.batches.keys():
+                    lost.append(out := worker.batches.pop(id))
+                    out.revoked |= not crashed[id]
         self._take_back(lost)
 
     def _take_back(self, lost: list[_Out]) -> None:
@@ -188,6 +280,7 @@ class Leases:
             pages = [page for out in crashed if out.crawl is crawl for page in out.pages.values()]
             self._scheduler.store(crawl, partial(_blame, pages))
         with self._changed:
+            self._activity.lost_batches += len(crashed)
             for out in lost:
                 self._release(out, out.crawl.limits.delay)
 

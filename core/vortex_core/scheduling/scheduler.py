@@ -70,12 +70,14 @@ class Scheduler:
 
     # ------------------------------------------------------------ Results
 
-    def store(self, crawl: Crawl, read: Callable[[Reader], list[PageResult]]) -> None:
+    def store(self, crawl: Crawl, read: Callable[[Reader], list[PageResult]]) -> bool:
         with self.guarded(crawl), self._curation.reading(crawl.corpus) as book:
             reader = Reader(book, crawl.limits.max_pages)
             results = read(reader)
             table = reader.table.table()
             self._note(crawl, self.tree.storeResults(crawl.corpus, table, results, book.shorteners))
+            return True
+        return False
 
     @contextmanager
     def guarded(self, crawl: Crawl) -> Iterator[None]:

@@ -1,0 +1,218 @@
+"""Publishes batches to the broker, answers its workers, and takes back what either has lost."""
+
+import asyncio
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from nats.aio.msg import Msg
+from nats.errors import NoRespondersError
+
+from vortex_core.cluster import streams
+from vortex_core.cluster.collector import Collector
+from vortex_core.cluster.ledger import GRANT, Ledger
+from vortex_core.scheduling.leases import Leases
+from vortex_idl import broker
+from vortex_idl.broker import Link, header
+from vortex_idl.cluster import BrokerAccess, BrokerState, RollCall
+from vortex_idl.core import WorkerInfo
+from vortex_idl.crawl import Batch, Lease
+from vortex_idl.envelope import Malformed, pack
+from vortex_idl.errors import Unavailable
+from vortex_idl.rpc import Unreachable
+from vortex_idl.wire import VortexError
+
+log = logging.getLogger(__name__)
+
+TICK = 0.1
+RECONNECT = 0.25
+AUDIT = 1.0
+# While one group of results is with JacomyTree, Core reads the URLs of the next.
+COLLECTORS = 2
+
+
+class Dispatcher:
+    """It runs in a thread of its own, for as long as `is_wanted()`. `_lock` guards the ledger."""
+
+    def __init__(
+        self,
+        access: BrokerAccess,
+        leases: Leases,
+        is_wanted: Callable[[], bool],
+        on_grant: Callable[[float], None],
+    ) -> None:
+        self.access = access
+        self.problem: str | None = f"Core is connecting to the broker at {access.url}."
+        self.tried = threading.Event()
+        self.stopping = threading.Event()
+        self._leases = leases
+        self._is_wanted = is_wanted
+        self._on_grant = on_grant
+        self._lock = threading.Lock()
+        self._ledger = Ledger(leases.silence)
+        self._collector = Collector(leases, self._ledger, self._lock)
+        self._link: Link | None = None
+        self._linked_at = math.inf
+        self._has_workers = asyncio.Event()
+        self._strangers: set[str] = set()
+        threading.Thread(target=lambda: asyncio.run(self._run()), daemon=True).start()
+
+    def workers(self) -> list[WorkerInfo]:
+        with self._lock:
+            return self._ledger.workers(time.monotonic())
+
+    def state(self) -> BrokerState:
+        with self._lock:
+            return BrokerState(
+                url=self.access.url,
+                problem=self.problem,
+                waiting=self._ledger.waiting(),
+                set_aside=self._collector.set_aside,
+            )
+
+    async def _run(self) -> None:
+        with self._leases.relay() as relay:
+            connecting = asyncio.create_task(self._stay_connected())
+            publishing = asyncio.create_task(self._keep_publishing(relay))
+            try:
+                while not (self.stopping.is_set() or publishing.done()) and self._is_wanted():
+                    await self._tidy()
+            finally:
+                self.stopping.set()
+                connecting.cancel()
+                self._has_workers.set()
+                (outcome,) = await asyncio.gather(publishing, return_exceptions=True)
+                if outcome:
+                    log.error("Publishing has failed.", exc_info=outcome)
+                with self._lock:
+                    self._ledger.end()
+                while len(self._ledger):
+                    await self._tidy()
+        log.info("The broker at %s is no longer used.", self.access.url)
+
+    async def _tidy(self) -> None:
+        await asyncio.sleep(TICK)
+        now = time.monotonic()
+        with self._lock:
+            # While the broker is away, a worker's silence is no fault of its pages.
+            gone = self._ledger.expire(now, blame=now - self._linked_at > self._leases.silence)
+            ended = self._ledger.ended(now)
+        for name in gone:
+            log.info("worker %s has gone", name)
+        if ended:
+            await asyncio.to_thread(self._leases.give_back, ended)
+
+    # ------------------------------------------------------------ Publishing
+
+    async def _keep_publishing(self, relay: Callable[[int], Lease]) -> None:
+        while not self.stopping.is_set():
+            with self._lock:
+                limit, idle = self._ledger.limit(), not len(self._ledger)
+            if idle and not (self._link and limit):
+                self._has_workers.clear()
+                await self._has_workers.wait()
+                continue
+            lease = await asyncio.to_thread(relay, limit if self._link else 0)
+            with self._lock:
+                for batch in lease.batches:
+                    self._ledger.add(batch.id)
+                self._ledger.end(lease.revoked)
+            await asyncio.gather(*map(self._publish, lease.batches))
+
+    async def _publish(self, batch: Batch) -> None:
+        sequence = 0
+        if link := self._link:
+            with suppress(Unreachable), link.explained():
+                sequence = await link.publish(broker.BATCH + batch.id, batch)
+        with self._lock:
+            self._ledger.sent(batch.id, sequence)
+
+    # ------------------------------------------------------------ The connection
+
+    async def _stay_connected(self) -> None:
+        while not self.stopping.is_set():
+            link = Link(self.access)
+            try:
+                await self._serve(await link.open("vortex core"))
+            except* Exception as failures:
+                self._link, self._linked_at = None, math.inf
+                error = failures.exceptions[0]
+                foreseen = isinstance(error, VortexError)
+                problem = str(error) if foreseen else f"Core met a fault ({error!r}). See its log."
+                if problem != self.problem:
+                    log.warning("%s", problem, exc_info=None if foreseen else error)
+                self.problem = problem
+                self.tried.set()
+            finally:
+                self._link = None
+                await link.close()
+            await asyncio.sleep(RECONNECT)
+
+    async def _serve(self, link: Link) -> None:
+        with link.explained():
+            with suppress(NoRespondersError, TimeoutError):
+                await link.client.request(broker.ROLL_CALL, timeout=broker.LONG_POLL)
+                raise Unavailable(
+                    f"Another Vortex uses the broker at {self.access.url}. "
+                    "Give each data folder a broker, or a NATS account, of its own."
+                )
+            await streams.declare(link.streams, self._leases.silence)
+            await link.client.subscribe(broker.ROLL_CALL, cb=partial(self._answer, link))
+            await link.client.flush()
+        log.info("Connected to the broker at %s.", self.access.url)
+        self._link, self._linked_at, self.problem = link, time.monotonic(), None
+        self.tried.set()
+        async with asyncio.TaskGroup() as group:
+            for _ in range(COLLECTORS):
+                group.create_task(self._collector.run(link))
+            group.create_task(self._keep_auditing(link))
+            await link.closed.wait()
+            raise Unreachable(f"The connection to the broker at {self.access.url} is lost.")
+
+    async def _keep_auditing(self, link: Link) -> None:
+        """What the broker has lost goes back to the scheduler, which hands it out anew."""
+        while True:
+            with self._lock:
+                lost = self._ledger.published()
+            with link.explained():
+                lost -= await streams.present(link.streams)
+            with self._lock:
+                lost &= self._ledger.published()
+                self._ledger.end(lost)
+            if lost:
+                log.warning("The broker has lost %d batches. They are published again.", len(lost))
+            await asyncio.sleep(AUDIT)
+
+    async def _answer(self, link: Link, message: Msg) -> None:
+        if not message.reply or self.stopping.is_set():
+            return
+        reply, theirs = b"", header(message, broker.VERSION_HEADER)[:40]
+        try:
+            if theirs == broker.VERSION:
+                reply = pack(self._hear(await link.read(message, RollCall)))
+            elif theirs and theirs not in self._strangers:
+                self._strangers.add(theirs)
+                log.warning(
+                    "A worker of version %r is refused: this is %s.", theirs, broker.VERSION
+                )
+        except Malformed as fault:
+            self._collector.set_aside += 1
+            await link.set_aside(message, fault)
+        headers = {broker.VERSION_HEADER: broker.VERSION}
+        await link.client.publish(message.reply, reply, headers=headers)
+
+    def _hear(self, call: RollCall) -> Lease:
+        if call.capacity < 0 or not (call.worker.isprintable() and 0 < len(call.worker) <= 200):
+            raise Malformed("its name or its capacity is out of bounds")
+        with self._lock:
+            if not self._ledger.knows(call.token):
+                log.info("worker %s has joined, with %d connections", call.worker, call.capacity)
+            revoked = self._ledger.answer(call, time.monotonic())
+        if len(call.held) > len(revoked):
+            self._on_grant(GRANT * self._leases.silence)
+        self._has_workers.set()
+        return Lease(revoked=revoked, silence=self._leases.silence)

@@ -1,0 +1,48 @@
+"""A struct as the body of a broker's message: Thrift's binary encoding, compressed."""
+
+import zlib
+from typing import TypeVar
+
+from thriftpy2.thrift import TException, TMessageType
+
+from vortex_idl.errors import Refused
+from vortex_idl.wire import Message, Struct, blank, encode, missing_field
+
+S = TypeVar("S", bound=Struct)
+
+MAX_BYTES = 256_000_000
+
+
+class Malformed(Exception):
+    """A message that cannot be read. The text says why, and quotes none of it."""
+
+
+def pack(value: Struct) -> bytes:
+    name = type(value).__name__
+    try:
+        frame = encode(name, TMessageType.ONEWAY, 0, value)
+    except TException:
+        raise Refused(f"A field of this {name} cannot be encoded.") from None
+    if len(frame) > MAX_BYTES:
+        raise Refused(f"This {name} is over {MAX_BYTES:,} bytes.")
+    return zlib.compress(frame, 1)
+
+
+def unpack(data: bytes, kind: type[S]) -> S:
+    inflater = zlib.decompressobj()
+    try:
+        frame = inflater.decompress(data, MAX_BYTES)
+    except zlib.error:
+        raise Malformed("it is not compressed with zlib") from None
+    if not inflater.eof:
+        raise Malformed(f"it is cut short, or over {MAX_BYTES:,} bytes")
+    try:
+        message = Message(frame)
+        value: S | None = message.read(blank(kind)()) if message.name == kind.__name__ else None
+    except Exception:
+        value = None
+    if value is None:
+        raise Malformed(f"it is not a {kind.__name__}")
+    if field := missing_field(value):
+        raise Malformed(f"it lacks {field}")
+    return value
