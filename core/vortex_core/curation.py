@@ -120,7 +120,7 @@ class Curation:
     # ------------------------------------------------------------ Rules and undo
 
     def listRules(self, corpus: str) -> list[Rule]:
-        return sorted(self.rulebook(corpus).rules, key=lambda r: (r.shipped, r.key, r.slot))
+        return sorted(self.rulebook(corpus).rules, key=rules.listing_order)
 
     def addRule(
         self, corpus: str, prefix: str, kind: str, arguments: list[str], intent: Intent

@@ -26,18 +26,16 @@ def step(rules: list[Rule], url: Url, applied: list[Rule]) -> tuple[Url, Rule] |
     A rule that leads nowhere is passed over. But one that wrecks its own earlier result, as by
     growing it past the limit, raises InvalidUrl.
     """
-    for kind, effect in _EFFECTS.items():
-        for rule in rules:
-            if rule.kind != kind:
-                continue
-            try:
-                changed = effect(rule, url, rules)
-            except InvalidUrl:
-                if rule in applied:
-                    raise
-                continue
-            if changed.key != url.key:
-                return changed, rule
+    kinds = _EFFECTS if "|q:" in url.key else _NEED_NO_QUERY
+    for rule in sorted((r for r in rules if r.kind in kinds), key=lambda r: _ORDER[r.kind]):
+        try:
+            changed = _EFFECTS[rule.kind](rule, url, rules)
+        except InvalidUrl:
+            if rule in applied:
+                raise
+            continue
+        if changed.key != url.key:
+            return changed, rule
     return None
 
 
@@ -171,3 +169,5 @@ _EFFECTS: dict[str, Callable[[Rule, Url, list[Rule]], Url]] = {
     "keep-params": _keep_params,
     "drop-params": _drop_params,
 }
+_ORDER = {kind: place for place, kind in enumerate(_EFFECTS)}
+_NEED_NO_QUERY = ("alias", "rewrite", "ignore-case")

@@ -106,8 +106,10 @@ def reread(
 
 def _differs(old: Rulebook, new: Rulebook, url: Url) -> bool:
     if old.plan(url).excepted or new.plan(url).excepted:
-        _check_settles(old, new, url)
-        if old.read(url).exceptions or new.read(url).exceptions:
+        reading = new.read(url)
+        if reading.endless:
+            _check_settles(old, new, url)
+        if reading.exceptions or (old.plan(url).excepted and old.read(url).exceptions):
             return True
     return old.propose(url) != new.propose(url)
 

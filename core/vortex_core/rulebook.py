@@ -95,7 +95,8 @@ class Rulebook:
     def _exceptions_on(self, key: str) -> list[Rule]:
         """In each slot, that of the longest prefix; but dropped parameters add up."""
         found: dict[str, Rule] = {}
-        for place in self._places(key):
+        site = keys.site(key)
+        for place in self._places(key if site in self._excepted_sites else site):
             for rule in self._exceptions.get(place, ()):
                 found.setdefault(place if rule.kind == "drop-params" else rule.slot, rule)
         return list(found.values())

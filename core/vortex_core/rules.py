@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 from vortex_core.patterns import pattern
-from vortex_core.suffixes import is_public_suffix
+from vortex_core.suffixes import domain_of, host_of, is_public_suffix
 from vortex_core.url import InvalidUrl, Url, shown
 from vortex_idl import keys
 from vortex_idl.errors import Refused
@@ -51,7 +51,12 @@ def family(kind: str) -> tuple[str, int]:
 
 
 def spelled(rule: Rule) -> str:
-    return " ".join([rule.prefix or WHOLE_WEB, rule.kind, *rule.arguments])
+    return " ".join([rule.prefix or WHOLE_WEB, rule.kind, *(a or '""' for a in rule.arguments)])
+
+
+def listing_order(rule: Rule) -> tuple[bool, str, str, str]:
+    """A corpus's own rules first, and those of one domain together."""
+    return rule.shipped, domain_of(host_of(rule.key)), rule.key, rule.slot
 
 
 def read_url(text: str) -> Url:

@@ -1,6 +1,7 @@
 """Pairs of entities that may be one actor, each with its reason. The user decides."""
 
 import heapq
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain
@@ -13,7 +14,7 @@ from vortex_idl.core import Suggestion
 from vortex_idl.jacomytree import JacomyTree, Redirect
 from vortex_idl.model import ROOT, Entity, EntityFilter, EntityRef, GraphQuery
 
-MOBILE_LABELS = {"m", "mobile", "mobi", "touch", "wap", "amp"}
+_MOBILE = re.compile(r"\|h:(?:m|mobile|mobi|touch|wap|amp)\|")
 # The share of an account's incoming links that one site must give.
 MAIN_SHARE = 2 / 3
 # A merge keeps the status of `into`, so the entity that the user thinks more of takes that part.
@@ -37,11 +38,12 @@ def suggest(tree: JacomyTree, corpus: str, book: Rulebook, limit: int) -> list[S
         if part.cursor is None:
             break
         query.cursor = part.cursor
+    owners = {prefix.key: entity for entity in entities.values() for prefix in entity.prefixes}
     pairs: dict[frozenset[int], Pair] = {}
     for entity, into, kind, reason in chain(
         _redirects(entities, tree.listRedirects(corpus)),
-        _mobile_hosts(entities),
-        _other_suffixes(entities),
+        _mobile_hosts(owners),
+        _other_suffixes(owners),
         _accounts(entities, citers),
     ):
         if _standing(entity) < _standing(into):
@@ -75,38 +77,32 @@ def _redirects(entities: dict[int, Entity], redirects: list[Redirect]) -> Iterat
             yield entities[redirect.source], entities[redirect.target], "redirect", reason
 
 
-def _mobile_hosts(entities: dict[int, Entity]) -> Iterator[Pair]:
-    owners = {prefix.key: entity for entity in entities.values() for prefix in entity.prefixes}
+def _mobile_hosts(owners: dict[str, Entity]) -> Iterator[Pair]:
     for key, entity in owners.items():
-        for label in MOBILE_LABELS:
-            before, found, after = key.partition(f"|h:{label}|")
-            into = owners.get(plain := f"{before}|{after}") if found else None
-            if into and registrable(host_of(key)) == registrable(host_of(plain)):
-                reason = f"{keys.label(key)} is the mobile host of {keys.label(plain)}."
-                yield entity, into, "mobile", reason
+        into = owners.get(plain := _MOBILE.sub("|", key, count=1))
+        if into and plain != key and registrable(host_of(key)) == registrable(host_of(plain)):
+            reason = f"{keys.label(key)} is the mobile host of {keys.label(plain)}."
+            yield entity, into, "mobile", reason
 
 
-def _domains(entity: Entity) -> Iterator[str]:
-    """The whole registrable domains that it owns."""
-    for prefix in entity.prefixes:
-        host = host_of(prefix.key)
-        if host_key(host) == prefix.key and not is_machine(host) and registrable(host) == host:
-            yield host
+def _is_domain(key: str) -> bool:
+    host = host_of(key)
+    return host_key(host) == key and not is_machine(host) and registrable(host) == host
 
 
-def _other_suffixes(entities: dict[int, Entity]) -> Iterator[Pair]:
-    namesakes: defaultdict[str, list[tuple[Entity, str]]] = defaultdict(list)
-    for entity in entities.values():
-        for domain in _domains(entity):
-            namesakes[domain.partition(".")[0]].append((entity, domain))
-    namesakes.pop("www", None)
+def _other_suffixes(owners: dict[str, Entity]) -> Iterator[Pair]:
+    namesakes: defaultdict[str, list[str]] = defaultdict(list)
+    for key in owners:
+        namesakes[key[len(keys.parent(key)) :]].append(key)
+    namesakes.pop("h:www|", None)
     for group in namesakes.values():
+        if len(group) < 2 or not (domains := list(filter(_is_domain, group))):
+            continue
         # Each is paired with the foremost, so a large group gives few pairs.
-        into, main = min(group, key=lambda one: (_standing(one[0]), -one[0].cited, one[0].id))
-        for entity, domain in group:
-            if entity is not into:
-                names = f"{keys.label(host_key(domain))} and {keys.label(host_key(main))}"
-                yield entity, into, "suffix", f"{names} are the same name under two suffixes."
+        main = min(domains, key=lambda key: (_standing(owners[key]), -owners[key].cited, key))
+        for key in domains:
+            reason = f"{keys.label(key)} and {keys.label(main)} are one name under two suffixes."
+            yield owners[key], owners[main], "suffix", reason
 
 
 def _is_account(book: Rulebook, entity: Entity) -> bool:
