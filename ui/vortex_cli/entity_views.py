@@ -55,7 +55,8 @@ def list_entities(
         str,
         typer.Option(
             metavar="FIELD",
-            help="id, name, status, pages, crawled_pages, cited, indegree, outdegree or pagerank.",
+            help="id, name, status, pages, crawled_pages, cited, indegree, outdegree, pagerank "
+            "or topic.",
         ),
     ] = "id",
     limit: Limit = None,
@@ -80,12 +81,15 @@ def list_entities(
             for entity in islice((one for one in found if one.id), limit or None):
                 say(entity.id)
             return
+        topic = ["TOPIC"] if any(one.topic is not None for one in found[:1]) else []
         listed(
             found,
-            ("ID", "NAME", "STATUS", "PAGES", "CRAWLED", "CITED", "IN", "OUT", "VERDICT"),
+            ("ID", "NAME", "STATUS", "PAGES", "CRAWLED", "CITED", "IN", "OUT", *topic, "VERDICT"),
             lambda one: (
                 *(one.id, one.name, one.status, one.pages, one.crawled_pages),
-                *(one.cited, one.indegree, one.outdegree, one.verdict and one.verdict.code),
+                *(one.cited, one.indegree, one.outdegree),
+                *(f"{one.topic or 0:.3f}" for _ in topic),
+                one.verdict and one.verdict.code,
             ),
             limit,
             as_json,
@@ -120,6 +124,7 @@ def show(entity: options.Entity, as_json: Json = False) -> None:
             ("Tags", [f"{name}={one}" for name, values in found.tags.items() for one in values]),
             ("Pages", f"{found.pages:,}, of which {found.crawled_pages:,} crawled"),
             ("Links", f"{degrees}; outdegree {found.outdegree:,}; PageRank {found.pagerank:.3g}"),
+            ("Topic", None if found.topic is None else f"{found.topic:.3f}"),
             ("Parents", [named(parent) for parent in family.parents]),
             ("Children", [named(child) for child in family.children]),
             ("Verdict", found.verdict and found.verdict.message),

@@ -1,8 +1,12 @@
 """The entity, stem and page graphs."""
 
+import os
+import threading
+import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, Unpack
+from functools import cached_property
+from typing import IO, TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar, Unpack, cast
 
 from vortex_client.base import CorpusBase
 from vortex_client.filters import NOT_OUT, EntityLike, Filters, choice
@@ -21,42 +25,77 @@ class Edge(NamedTuple):
     weight: int
 
 
+class _Slices:
+    """Core gives each slice once. Those after the first are kept on disk, for a second reading."""
+
+    def __init__(self, fetch: Callable[[str], GraphSlice]) -> None:
+        self._fetch = fetch
+        self.first = fetch("")
+        self._cursor = self.first.cursor
+        self._offsets: list[int] = []
+        self._lock = threading.Lock()
+
+    @cached_property
+    def _spool(self) -> IO[bytes]:
+        import tempfile
+
+        spool = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, spool.close)
+        return spool
+
+    def get(self, number: int) -> GraphSlice | None:
+        """Ask in order. None past the end."""
+        if not number:
+            return self.first
+        import pickle
+
+        with self._lock:
+            if number <= len(self._offsets):
+                self._spool.seek(self._offsets[number - 1])
+                return cast(GraphSlice, pickle.load(self._spool))
+            if not self._cursor:
+                return None
+            part = self._fetch(self._cursor)
+            offset = self._spool.seek(0, os.SEEK_END)
+            pickle.dump(part, self._spool)
+            self._offsets.append(offset)
+            self._cursor = part.cursor
+            return part
+
+
 class Graph(Generic[Node]):
     """A graph as it stood when it was asked for.
 
-    `nodes` and `edges` stream it, so it need not fit in memory. Core keeps a graph of more than
-    one slice for ten minutes: read it within that time, or keep `to_networkx()`.
+    `nodes` and `edges` stream it, as often as needed, so it need not fit in memory. Core forgets
+    a large graph that is left half read for ten minutes.
     """
 
     def __init__(
         self, fetch: Callable[[str], GraphSlice], nodes_of: Callable[[GraphSlice], list[Node]]
     ) -> None:
-        self._fetch = fetch
+        self._slices = _Slices(fetch)
         self._nodes_of: Callable[[GraphSlice], list[Node]] = nodes_of
-        self._first = fetch("")
         # The furthest slice known to have no edge before it.
-        self._edges_start = self._first
-        self.node_count = self._first.node_count
-        self.edge_count = self._first.edge_count
-
-    def _slices(self, part: GraphSlice) -> Iterator[GraphSlice]:
-        yield part
-        while part.cursor:
-            part = self._fetch(part.cursor)
-            yield part
+        self._edges_start = 0
+        self.node_count = self._slices.first.node_count
+        self.edge_count = self._slices.first.edge_count
 
     @property
     def nodes(self) -> Iterator[Node]:
-        for part in self._slices(self._first):
+        number = 0
+        while part := self._slices.get(number):
             yield from self._nodes_of(part)
-            self._edges_start = part
+            self._edges_start = max(self._edges_start, number)
             if part.sources:
                 return
+            number += 1
 
     @property
     def edges(self) -> Iterator[Edge]:
-        for part in self._slices(self._edges_start):
+        number = self._edges_start
+        while part := self._slices.get(number):
             yield from map(Edge, part.sources, part.targets, part.weights)
+            number += 1
 
     def to_networkx(self) -> "networkx.DiGraph[int]":
         """Nodes are ids, with their fields as attributes. Edges have a `weight`."""
