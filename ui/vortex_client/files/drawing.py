@@ -1,7 +1,10 @@
 """The entity map as a picture for a slide."""
 
 import textwrap
+import threading
 import warnings
+from collections.abc import Container
+from functools import cache
 from typing import IO, Any
 
 import matplotlib
@@ -18,20 +21,30 @@ from vortex_client.files import layout
 from vortex_client.files.layout import Floats, Points
 from vortex_client.files.maps import Map
 from vortex_client.files.output import NOT_IN_XML
+from vortex_idl import keys
+from vortex_idl.model import Entity
 
 # In typographic points: a 16:9 slide, with the legend in a column on the right.
 WIDTH, HEIGHT, LEGEND, MARGIN = 960, 540, 200, 34
 DPI = 216
 DRAWN_NODES, DRAWN_EDGES, LABELS = 5000, 20_000, 70
+# matplotlib brings the first. The others add scripts on Linux, macOS and Windows.
+FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 INK = "#1d2329"
 # Text from the web stays text: matplotlib would read `$a$` as a formula.
-_STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "vortex"}
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "vortex",
+}
+# matplotlib's settings are global, and the site draws from several threads.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def draw(stream: IO[bytes], picture: Map, title: str, format: str) -> None:
-    with matplotlib.rc_context(), warnings.catch_warnings():
+    with _ONE_AT_A_TIME, matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(_STYLE)
+        matplotlib.rcParams.update(_STYLE | {"font.family": [*_fonts(), "sans-serif"]})
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((WIDTH / 72, HEIGHT / 72), dpi=72)
         FigureCanvasAgg(figure)
@@ -42,9 +55,12 @@ def draw(stream: IO[bytes], picture: Map, title: str, format: str) -> None:
             points, radii = _fit(picture.points[shown], picture.sizes[shown])
             colors = to_rgba_array([picture.colors[at] for at in shown])
             _edges(axes, picture, shown, points, colors)
-            outline = {"edgecolors": "white", "linewidths": np.minimum(0.7, radii / 6)}
+            outline: dict[str, Any] = {
+                "edgecolors": "white",
+                "linewidths": np.minimum(0.7, radii / 6),
+            }
             axes.scatter(points.real, points.imag, (2 * radii) ** 2, colors, zorder=2, **outline)
-            names = [_name(picture, at, format) for at in shown[: 4 * LABELS]]
+            names = [_short(picture.names[at], 32) for at in shown[: 4 * LABELS]]
             _labels(axes, names, points, radii, halo=format == "png")
         _legend(axes, picture, title, len(shown))
         dateless = {"Date": None} if format == "svg" else None
@@ -56,13 +72,23 @@ def _short(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
-def _name(picture: Map, at: int, format: str) -> str:
-    """A picture has one font. A name that it cannot spell gives way to the address."""
-    name = _short(picture.names[at], 32)
-    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
-    if format == "svg" or all(font.get_char_index(ord(letter)) for letter in name):
-        return name
-    return _short(picture.hosts[at], 32)
+@cache
+def _fonts() -> dict[str, Container[int]]:
+    """Those of FONTS that are installed, with the characters that each has."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return {
+        name: font_manager.get_font(font_manager.findfont(name)).get_charmap()
+        for name in FONTS
+        if name in installed
+    }
+
+
+def spellable_name(entity: Entity) -> str:
+    """A name that no font can spell gives way to the address."""
+    letters = "" if entity.name.isascii() else _short(entity.name, 50)
+    if all(any(ord(letter) in font for font in _fonts().values()) for letter in letters):
+        return entity.name
+    return keys.bare_url(entity.prefixes[0].key)
 
 
 def _fit(points: Points, sizes: Floats) -> tuple[Points, Floats]:
@@ -105,21 +131,23 @@ def _labels(axes: Any, names: list[str], points: Points, radii: Floats, halo: bo
         label = axes.text(0, 0, name, size=size, color=INK, ha="center", va="center", zorder=3)
         wide, high = label.get_window_extent().width / 2 + 2, size * 0.62
         up, aside = 1j * (radii[at] + high), radii[at] + wide
+        choices = []
         for centre in points[at] + np.array([-up, up, aside, -aside]):
             x, y = centre.real, centre.imag
             inside = wide < x < WIDTH - LEGEND - wide and high < y < HEIGHT - high
-            # It may cover smaller nodes, but none that is labelled before it.
-            near = points[:at] - centre
-            over = np.hypot(
-                np.maximum(0, abs(near.real) - wide), np.maximum(0, abs(near.imag) - high)
-            )
             free = not any(abs(x - a) < wide + w and abs(y - b) < high + h for a, b, w, h in taken)
-            if inside and free and np.all(over >= radii[:at] * 0.6):
-                label.set_position((x, y))
-                taken.append((x, y, wide, high))
-                break
-        else:
+            near = points - centre
+            gaps = np.maximum(0, abs(near.real) - wide), np.maximum(0, abs(near.imag) - high)
+            covered = np.hypot(*gaps) < radii * 0.7
+            # It may cover smaller nodes, as few as it can.
+            if inside and free and not covered[:at].any():
+                choices.append((float((radii[covered] ** 2).sum()), x, y))
+        if not choices:
             label.remove()
+            continue
+        _, x, y = min(choices, key=lambda choice: choice[0])
+        label.set_position((x, y))
+        taken.append((x, y, wide, high))
         if halo:  # In SVG, this would turn the text into outlines, which nobody can edit.
             label.set_path_effects([withStroke(linewidth=2.5, foreground="white", alpha=0.9)])
         if len(taken) == LABELS:

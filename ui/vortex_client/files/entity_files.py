@@ -10,10 +10,9 @@ from typing import Any
 from vortex_client.files import delimited
 from vortex_client.files.cells import as_text, fold, join_values, split_values, tidy, unguard
 from vortex_client.files.reports import Problem
-from vortex_client.files.seeds import NAME_NAMES, URL_NAMES, category_of
+from vortex_client.files.seeds import NAME_NAMES, TAGS_MARK, URL_NAMES, category_of, status_of
 from vortex_client.files.source import Input
 from vortex_client.files.tables import Table, choose_sheet, listed, read_json, record_rows
-from vortex_client.filters import read_status
 from vortex_idl.errors import Refused
 from vortex_idl.model import ROOT
 
@@ -38,7 +37,6 @@ _KNOWN = {name for names in _FIELDS.values() for name in names} | set(URL_NAMES)
 _DERIVED = re.compile(
     r"degree|pages|crawl|indexing|timestamp|date$|technicalinfo|cited|pagerank|^column\d+$"
 )
-_TAGS = re.compile(r"(?i).+\(TAGS\)$", re.DOTALL)
 _JOINED = re.compile(r"(?i)[|,;](?=https?://|s:https?\|)")
 
 
@@ -90,9 +88,7 @@ def open_table(file: Input, sheet: str | None) -> tuple[Table, bool]:
         value = value.get("webentities", value.get("nodes", [value]))
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         raise Refused(f"{file.name} is not a list of entities. Give an export of Vortex or Hyphe.")
-    if not value:
-        raise Refused(f"{file.name} holds no entity.")
-    records = [dict(_flatten(record)) for record in value]
+    records = [dict(_flatten(record)) for record in value] or [{"prefixes": ""}]
     return Table(file.name, record_rows(records, file.name), _KNOWN), "page_prefixes" in records[0]
 
 
@@ -123,7 +119,9 @@ def column_of(table: Table, name: str) -> str | None:
 
 
 def tag_columns(table: Table, chosen: list[str]) -> list[str]:
-    marked = [name for name in table.header if _TAGS.match(name) or fold(name) in ("tags", "notes")]
+    marked = [
+        name for name in table.header if TAGS_MARK.search(name) or fold(name) in ("tags", "notes")
+    ]
     return list(dict.fromkeys(marked + [table.columns[table.column(name)] for name in chosen]))
 
 
@@ -144,7 +142,7 @@ def read_rows(table: Table, tagged: list[str], is_json: bool = False) -> EntityF
         return unicodedata.normalize("NFC", cell).strip() if found.ours else tidy(cell)
 
     for line, cells in table.rows():
-        if len(found.rows) == MAX_ENTITIES:
+        if len(found.rows) + len(found.problems) == MAX_ENTITIES:
             raise Refused(f"{table.file} holds over {MAX_ENTITIES:,} entities. Split it.")
         given = {name: clean(cells[i]) for name, i in at.items()}
         try:
@@ -181,7 +179,7 @@ def _row(line: int, given: dict[str, str], split: Callable[[str], list[str]]) ->
         line=line,
         id=int(id[1]) if id else None,
         name=given.get("name") or None,
-        status=read_status(given["status"]) if given.get("status") else None,
+        status=status_of(given.get("status", "")),
         prefixes=prefixes,
         home_page=None if home.lower() in ("", "null", "none", "na") else home,
         start_pages=split(given.get("start_pages", "")),

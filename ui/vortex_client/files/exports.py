@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -68,6 +69,8 @@ def _checked(request: Request, path: Path | None) -> Request:
     ):
         if value and what != owner:
             raise Refused(f"{option} applies to {owner}, not to {what}.")
+    if what == "methods" and any(request.filters.values()):
+        raise Refused("The methods report describes the whole corpus. Leave out the filters.")
     if format in ("png", "svg") and not find_spec("matplotlib"):
         raise Refused("Drawing needs matplotlib. Install it: pip install 'vortex-corpus[plot]'.")
     filters = request.filters.copy()
@@ -149,11 +152,13 @@ class _Job:
             color_by = choice(color_by, ["community", "status", *kinds], "something to colour by")
         graph = self._corpus.entity_graph(fold_rest=request.fold_rest, **request.filters)
         self.report.rows, self.report.edges = graph.node_count, graph.edge_count
-        picture = make_map(graph, color_by, bool(request.color_by) and color_by in kinds)
+        mapped = partial(make_map, graph, color_by, bool(request.color_by) and color_by in kinds)
         if self._format in ("png", "svg"):
-            from vortex_client.files.drawing import draw
+            from vortex_client.files.drawing import draw, spellable_name
 
+            picture = mapped(spellable_name) if self._format == "png" else mapped()
             return draw(self._streams[0], picture, self._corpus.name, self._format)
+        picture = mapped()
         nodes = (records.entity_record(one, kinds) | picture.look(one.id) for one in graph.nodes)
         attributes = records.ENTITY_ATTRIBUTES | {f"tag_{name}": str for name in kinds}
         edges = self._counted(graph.edges)

@@ -1,8 +1,10 @@
 """The look of an entity graph: each node's place, size and colour, and the legend."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 
@@ -10,7 +12,6 @@ from vortex_client.files import layout
 from vortex_client.files.layout import Floats, Ints, Points
 from vortex_client.files.records import Record
 from vortex_client.graphs import Graph
-from vortex_idl import keys
 from vortex_idl.model import Entity
 
 # The first six are Okabe and Ito's, which colour-blind readers can tell apart.
@@ -28,7 +29,6 @@ class Map:
     index: dict[int, int]
     """From an entity's id to its place in the lists."""
     names: list[str]
-    hosts: list[str]
     points: Points
     sizes: Floats
     colors: list[str]
@@ -51,14 +51,18 @@ class Map:
         }
 
 
-def make_map(graph: Graph[Entity], color_by: str, is_category: bool) -> Map:
+def make_map(
+    graph: Graph[Entity],
+    color_by: str,
+    is_category: bool,
+    label: Callable[[Entity], str] = attrgetter("name"),
+) -> Map:
     """Size follows the number of entities of this graph that link to a node."""
     index: dict[int, int] = {}
-    names, hosts, groups = [], [], []
+    names, groups = [], []
     for entity in graph.nodes:
         index[entity.id] = len(index)
-        names.append(entity.name)
-        hosts.append(keys.bare_url(entity.prefixes[0].key) if entity.prefixes else "")
+        names.append(label(entity))
         values = sorted(entity.tags.get(color_by, ())) if is_category else [entity.status]
         groups.append(" + ".join(values))
     edges = np.fromiter(chain.from_iterable(graph.edges), np.int64).reshape(-1, 3)
@@ -81,7 +85,7 @@ def make_map(graph: Graph[Entity], color_by: str, is_category: bool) -> Map:
         blank = "None"
     colors, legend = _color(groups, blank)
     return Map(
-        index, names, hosts, points, sizes, colors, communities, sources, targets, edges[:, 2],
+        index, names, points, sizes, colors, communities, sources, targets, edges[:, 2],
         color_by if is_category else color_by.capitalize(), legend,
     )  # fmt: skip
 

@@ -18,13 +18,16 @@ LISTED_SEEDS = 1000
 _ACTIVE = re.compile(r"[\\`*_\[\]<>|&#~$]")
 
 
-def _text(value: object) -> str:
+def _plain(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:,}"
-    plain = "".join(c if c.isprintable() else " " for c in str(value))
-    return _ACTIVE.sub(r"\\\g<0>", plain)
+    return "".join(c if c.isprintable() else " " for c in str(value))
+
+
+def _text(value: object) -> str:
+    return _ACTIVE.sub(r"\\\g<0>", _plain(value))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -35,6 +38,11 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def _day(seconds: int | None) -> str:
     return (moment(seconds) or "")[:10]
+
+
+def _period(start: int, end: int) -> str:
+    first, last = _day(start), _day(end)
+    return f"on {first}" if first == last else f"from {first} to {last}"
 
 
 def _count(number: int, one: str, many: str) -> str:
@@ -59,9 +67,7 @@ def _overview(corpus: "Transfers", iterations: list[Iteration]) -> Iterator[str]
     yield f"# Methods: the web corpus “{_text(corpus.name)}”"
     crawled = "It has not been crawled."
     if iterations:
-        first = _day(iterations[0].started_at)
-        last = _day(iterations[-1].ended_at or int(time.time()))
-        when = f"on {first}" if first == last else f"from {first} to {last}"
+        when = _period(iterations[0].started_at, iterations[-1].ended_at or int(time.time()))
         crawled = f"It was crawled {when}, in {_count(len(iterations), 'iteration', 'iterations')}."
     yield (
         f"This report was written by Vortex {version('vortex-corpus')} on "
@@ -122,10 +128,11 @@ def _settings(current: Settings, iterations: list[Iteration]) -> Iterator[str]:
         used = used or {bool(value) if name in ("proxy", "contact") else value: []}
         unit = " s" if name in ("delay", "timeout") else ""
         shown = [
-            _text(ran) + unit + (f" (iteration {', '.join(numbers)})" if len(used) > 1 else "")
+            _plain(ran) + unit + (f" (iteration {', '.join(numbers)})" if len(used) > 1 else "")
             for ran, numbers in used.items()
         ]
-        rows.append((name.replace("_", " "), "; ".join(shown)))
+        if any(shown):
+            rows.append((name.replace("_", " "), "; ".join(shown)))
     yield "## Settings"
     yield _table(("Setting", "Value"), rows)
 
@@ -153,8 +160,8 @@ def _curation(corpus: "Transfers") -> Iterator[str]:
         removed = len(corpus.entity_links(removed=True))
         yield "## Curation"
         yield (
-            f"The history holds {_count(len(times), 'curation step', 'curation steps')}, from "
-            f"{_day(min(times))} to {_day(max(times))}. Edges removed by hand: {removed:,}."
+            f"The history holds {_count(len(times), 'curation step', 'curation steps')}, "
+            f"made {_period(min(times), max(times))}. Edges removed by hand: {removed:,}."
         )
     rows = []
     for category in corpus.categories():

@@ -15,7 +15,7 @@ from vortex_client.files.urls import find_urls, holds_urls, is_url
 from vortex_client.filters import read_status, strings
 from vortex_idl.core import Seed
 from vortex_idl.errors import Refused
-from vortex_idl.model import FREE_TAGS, NOTES
+from vortex_idl.model import FREE_TAGS, NOTES, STATUSES
 
 if TYPE_CHECKING:
     from vortex_client.files.transfers import SeedOptions
@@ -28,6 +28,8 @@ URL_NAMES = (
     "link", "links", "lien", "domain", "domains", "address", "adresse", "href", "uri",
 )  # fmt: skip
 NAME_NAMES = ("name", "nom", "nombre", "label", "title", "titre")
+# R turns `topic (TAGS)` into `topic..TAGS.`
+TAGS_MARK = re.compile(r"(?i)(?<=.)(?:[(（]TAGS[)）]|\.\.TAGS\.)$")
 _KNOWN = {*URL_NAMES, *NAME_NAMES, "status"}
 _MARKUP = re.compile(r"\s*(?:```\w*\s*)?<(?:[!?]|[A-Za-z][\w-]*(?::\w+)?(?:\s|/?>))")
 _ANCHOR = re.compile(r"(?i)<a\s[^<>]*href")
@@ -114,7 +116,7 @@ def _from_lines(found: SeedList, text: str, known: set[str]) -> None:
     lines = [
         (number, line, find_urls(line))
         for number, line in enumerate(map(tidy, io.StringIO(text, newline=None)), 1)
-        if not is_blank([line]) and not line.startswith("#")
+        if not is_blank([line])
     ]
     first = next((i for i, (_, _, urls) in enumerate(lines) if urls), len(lines))
     headers = [i for i in range(first) if fold(lines[i][1]) in known]
@@ -153,8 +155,13 @@ def _url_column(table: Table) -> int:
 
 def category_of(column: str) -> str:
     """The category that a column fills. Hyphe keeps notes under FREETAGS."""
-    name = re.sub(r"(?i)\s*\(TAGS\)$", "", unguard(column))
+    name = TAGS_MARK.sub("", unguard(column)).strip()
     return {"freetags": NOTES, NOTES: NOTES, FREE_TAGS: FREE_TAGS}.get(name.lower(), name)
+
+
+def status_of(cell: str) -> str | None:
+    word = fold(cell).upper()
+    return word if word in STATUSES else read_status(cell[:60]) if word else None
 
 
 def from_table(found: SeedList, table: Table, options: "SeedOptions", whole: bool = False) -> None:
@@ -177,14 +184,15 @@ def from_table(found: SeedList, table: Table, options: "SeedOptions", whole: boo
     for line, cells in table.rows():
         if len(found.sample) < SHOWN_ROWS:
             found.sample.append(cells[: len(table.columns)])
+        if len(found.problems) > MAX_SEEDS:
+            raise Refused(f"{found.file} has over {MAX_SEEDS:,} rows. Split it.")
         text = tidy(cells[url])
         try:
             if reason := table.overflow(cells):
                 raise Refused(reason)
             if not text:
                 raise Refused(f"It has nothing in {table.columns[url]!r}.")
-            word = "" if status is None else tidy(cells[status])
-            chosen = read_status(word) if word else None
+            chosen = None if status is None else status_of(cells[status])
         except Refused as error:
             found.problems.append(Problem(line, text or next(filter(None, cells)), str(error)))
             continue

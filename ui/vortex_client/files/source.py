@@ -141,7 +141,7 @@ def opened(source: "Source", encoding: str | None = None) -> Iterator[Input]:
             if isinstance(path := getattr(stream, "name", None), str) and path != "<stdin>":
                 name = Path(path).name
             if isinstance(stream.read(0), str):
-                text = stream.read(MAX_BYTES + 1).removeprefix("\ufeff")
+                text = str(stream.read(MAX_BYTES + 1)).removeprefix("\ufeff")
                 stream = io.BytesIO(codecs.BOM_UTF8 + text.encode(errors="replace"))
             yield Input(stream, name, encoding)
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:

@@ -31,6 +31,9 @@ class Table:
         at = _header_index([cells for _, cells in head], known)
         self.header = [] if at is None else [tidy(cell) for cell in head[at][1]]
         self.sample = head if at is None else head[at + 1 :]
+        wider = sum(bool(self.overflow(cells)) for _, cells in self.sample)
+        if len(self.header) == 1 and wider * 2 > len(self.sample):
+            self.header = []  # It was a title, above a table with no header.
         width = max([len(self.header), *(len(cells) for _, cells in self.sample)])
         if width > MAX_COLUMNS:
             raise Refused(f"{file} has over {MAX_COLUMNS:,} columns. Remove some.")
@@ -95,8 +98,9 @@ def listed(names: list[str]) -> str:
 
 
 def is_blank(cells: list[str]) -> bool:
-    """Nothing, a Markdown table's rule, or a code fence."""
-    return not any(cell.strip().strip("-:\0\x1a\ufeff") for cell in cells) or cells[0][:3] == "```"
+    """Nothing but a Markdown table's rule, a code fence or a comment."""
+    rest = cells[1:] if cells and cells[0].startswith(("#", "```")) else cells
+    return not any(cell.strip().strip("-:\0\x1a\ufeff") for cell in rest)
 
 
 def _header_index(rows: list[list[str]], known: Collection[str]) -> int | None:
@@ -104,7 +108,9 @@ def _header_index(rows: list[list[str]], known: Collection[str]) -> int | None:
     for index, cells in enumerate(rows[:50]):
         filled = [cell for cell in cells if cell.strip()]
         hits = sum(fold(cell) in known for cell in filled if len(cell) < 100)
-        if any(mentions_url(cell) or ":/" in cell for cell in filled):
+        # R writes `HOME.PAGE`, which looks like a host.
+        dotted = hits > 2 or (hits == len(filled) and not any(map(is_explicit, filled)))
+        if not dotted and any(mentions_url(cell) or ":/" in cell for cell in filled):
             # Data, unless it is a `Source: URL` line above a wider header.
             widest = max(widest, len(filled))
             if score[1] >= len(filled) and (score[0] or len(filled) > 2):

@@ -8,6 +8,7 @@ from vortex_client.crawling import Crawling
 from vortex_client.files.reports import ExportReport, ImportReport, Problem, SeedList
 from vortex_client.filters import Filters, Strings, Tags, check_names
 from vortex_client.graphs import Graphs
+from vortex_client.links import Links
 from vortex_client.reading import Reading
 
 Source = str | os.PathLike[str] | bytes | IO[Any]
@@ -59,7 +60,7 @@ def read_seeds(source: Source, **options: Unpack[SeedOptions]) -> SeedList:
         return seeds.read(file, options)
 
 
-class Transfers(Reading, Crawling, Graphs):
+class Transfers(Reading, Crawling, Links, Graphs):
     def import_seeds(
         self,
         source: Source | SeedList,

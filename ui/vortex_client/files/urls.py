@@ -35,14 +35,13 @@ def mentions_url(cell: str) -> bool:
 def find_urls(text: str) -> list[str]:
     """The URLs in a cell or a line. One that stands alone keeps its final punctuation."""
     words = text.split()
-    if len(words) == 1 and not _WRAPPED.search(text) and is_url(words[0]):
-        return _NEXT.split(words[0].removesuffix("&nbsp;").rstrip(",;"))
-    if len(words) > 1 and _has_spaces_in_path(words):
+    if len(words) > 1 and _has_a_space_inside(words):
         return [text.strip()]
-    listed = [word for word in re.split(r"[\s,;|]+", text) if word]
+    text = text.replace("&nbsp;", " ")
+    listed = [url for word in text.split() for url in _split(word.rstrip(",;|")) if url]
     if listed and not _WRAPPED.search(text) and all(map(is_url, listed)):
         return listed
-    text = text.replace("&nbsp;", " ").replace("&amp;", "&")
+    text = text.replace("&amp;", "&")
     found = [_trim(url) for match in _IN_PROSE.findall(text) for url in _NEXT.split(match)]
     if not found:
         # A bare host, after a bullet or a number, between quotes, or before a comment.
@@ -51,8 +50,14 @@ def find_urls(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def _has_spaces_in_path(words: list[str]) -> bool:
-    """`https://example.org/annual report.pdf`"""
+def _split(word: str) -> list[str]:
+    return _NEXT.split(word) if "/" in word else re.split("[,;|]", word)
+
+
+def _has_a_space_inside(words: list[str]) -> bool:
+    """`https://example.org/annual report.pdf`, or the mistake `https://exam ple.org`."""
+    if re.fullmatch(r"(?i)https?://(www\.)?[\w-]*", words[0]):
+        return True
     return (
         is_explicit(words[0])
         and re.search(r"[^/:]/.*[^/]$", words[0][:2000]) is not None
