@@ -29,7 +29,9 @@ def test_every_format_is_offered_and_downloads(blank, corpus):
 
 
 def test_the_tables_filters_carry_over_to_its_export(site):
-    (link,) = site.get("entities/", text="wader").texts("//a[contains(@href, 'export/?')]/@href")
+    (link,) = site.get("entities/", text="wader trust").texts(
+        "//a[contains(@href, 'export/?')]/@href"
+    )
     form = site.get(link).form("//form[@id='export']") | {"format-entities": "json"}
     assert [one["name"] for one in site.get("export/download/", **form).json()] == [
         "The Wader Trust"
@@ -38,6 +40,6 @@ def test_the_tables_filters_carry_over_to_its_export(site):
 
 def test_a_refused_export_keeps_the_choices(site):
     chosen = {"what": "pages", "format-pages": "xlsx", "with_text": "on", "status": "IN"}
-    screen = site.get("export/download/", expect=422, **chosen)
+    screen = site.get("export/download/", expect=422, verdict="unheard-of", **chosen)
     assert screen.form("//form[@id='export']").items() >= chosen.items()
     assert screen.texts("//*[@id='export']//*[@class='error']")

@@ -1,0 +1,166 @@
+"""The site on a large corpus, during a crawl: lists, review keystrokes and the map.
+
+    python -m tests.benchmarks.workbench [--links N] [--entities N] [--data DIR]
+
+With --data the corpus is kept, and used again by the next run.
+"""
+
+import argparse
+import random
+import shutil
+import statistics
+import tempfile
+import time
+from contextlib import suppress
+
+from tests.benchmarks import generator
+from tests.support.command import until
+from tests.support.web import Web, html
+from tests.web.visitor import Visitor, serve
+from vortex_client import Refused, Vortex
+
+LIST_MS, KEY_MS = 300, 100
+ROUNDS, KEYS = 10, 60
+# At the default delay of a second, the crawl stores about this many pages a second.
+HOSTS = 50
+
+# From a key's press to the frame that shows the next entity's evidence.
+TIMED_KEY = """async () => {
+  const shown = () => document.querySelector("#evidence article")?.dataset.entity;
+  const [before, start] = [shown(), performance.now()];
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "o", bubbles: true }));
+  do await new Promise(requestAnimationFrame); while (!shown() || shown() === before);
+  return performance.now() - start;
+}"""
+
+
+def milliseconds(action, *arguments, **named):
+    start = time.perf_counter()
+    action(*arguments, **named)
+    return 1000 * (time.perf_counter() - start)
+
+
+def report(name, times, target=None):
+    median, high = statistics.median(times), sorted(times)[int(0.9 * (len(times) - 1))]
+    verdict = f"over {target}" if target and high > target else ""
+    print(f"{name:38}{median:9.0f}{high:9.0f}{max(times):9.0f}  {verdict}", flush=True)
+
+
+def start_crawl(corpus, web, entities):
+    """Endless sites, each page with 40 links of its own site and 10 to the generated ones."""
+
+    def page(request):
+        pick = random.Random(request.url)
+        own = [f"/page-{pick.randrange(100_000)}" for _ in range(40)]
+        cited = [generator.url(int(entities ** pick.random()) - 1) for _ in range(10)]
+        return None if request.path == "/robots.txt" else html(own + cited, "Page", "word " * 400)
+
+    web.handle("", page)
+    seeds = [f"http://live{number}-{int(time.time())}.example/" for number in range(HOSTS)]
+    corpus.crawl(seeds, entities=[], proxy=web.proxy, depth=9, max_pages=100_000, wait=False)
+    until(lambda: corpus.status().iteration.outcomes.get("ok", 0) > 2 * HOSTS)
+
+
+def time_lists(site, corpus):
+    cited = corpus.entity(generator.url(0)).id
+    crawled = corpus.entities(order="crawled_pages")[0].id
+    screens = {
+        "Overview": "",
+        "Crawls": "crawls/",
+        "Review": "review/",
+        "Suggested merges": "review/merges/",
+        "Entities": "entities/",
+        "Entities by name": "entities/?sort=name",
+        "Entities, filtered by text": "entities/?text=ska",
+        "Entities by PageRank": "entities/?sort=-pagerank",
+        "One entity": f"entities/{cited}/",
+        "Links of the most cited": f"entities/{cited}/links/",
+        "Pages of the most cited": f"entities/{cited}/pages/",
+        "URL tree": f"entities/{crawled}/tree/",
+        "Evidence on the most cited": f"entities/{cited}/evidence/",
+        "Tags": "tags/",
+        "Quick tagging": "tags/quick/",
+        "History": "history/",
+    }
+    times = {name: [] for name in screens}
+    for _ in range(ROUNDS):
+        for name, path in screens.items():
+            times[name].append(milliseconds(site.get, path))
+    for name in screens:
+        report(name, times[name], LIST_MS)
+
+
+def time_decisions(site):
+    saves = []
+    for id in site.get("review/").texts("//li/@data-id")[:KEYS]:
+        saves.append(milliseconds(site.post, "review/decide/", id=id, status="UNDECIDED"))
+        time.sleep(0.1)
+    report("A decision, until it is on disk", saves, KEY_MS)
+
+
+def time_browser(site, corpus, path):
+    from tests.web.browser import launched, new_tab
+
+    with launched(path) as browser, new_tab(browser, site.port) as page:
+        page.goto(f"/c/{corpus.name}/review/")
+        page.locator("#evidence article").wait_for()
+        keys = []
+        for _ in range(KEYS):
+            page.wait_for_timeout(500)
+            keys.append(page.evaluate(TIMED_KEY))
+        report("A key, until the next evidence shows", keys, KEY_MS)
+        page.locator("#review[data-saving=false]").wait_for()
+
+        corpus.cancel()
+        page.goto(f"/c/{corpus.name}/map/?status=all")
+        report("Map: first drawing", [milliseconds(page.locator("#map[data-layout]").wait_for)])
+        settled = page.locator("#map[data-layout=settled]")
+        report("Map: the layout settles", [milliseconds(settled.wait_for, timeout=600_000)])
+        print(page.locator("#caption").inner_text())
+
+        def find():
+            page.get_by_label("Find by name").fill(generator.url(40).split("/")[2])
+            page.keyboard.press("Enter")
+            page.locator("#evidence article").wait_for()
+
+        report("Map: find a node, see its evidence", [milliseconds(find)])
+        assert page.errors == []
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--links", type=int, default=10_000_000)
+    parser.add_argument("--entities", type=int, default=100_000)
+    parser.add_argument("--data")
+    options = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Web() as web,
+        Vortex(options.data or scratch) as vortex,
+    ):
+        corpus = vortex.corpus("workbench")
+        with suppress(Refused):
+            corpus.cancel()
+        if not corpus.status().links:
+            generator.fill(corpus, options.links, options.entities)
+            corpus.edit(list(corpus.entities(status="IN"))[::2], tags="side=for")
+        site = Visitor(serve(vortex), corpus.name)
+        start_crawl(corpus, web, options.entities)
+        before, start = corpus.status(), time.monotonic()
+        print(f"{before.entities:,} entities, {before.pages:,} pages, {before.links:,} links")
+        print(f"{'milliseconds':38}{'median':>9}{'90th':>9}{'worst':>9}")
+        time_lists(site, corpus)
+        time_decisions(site)
+        stored = corpus.status().crawled_pages - before.crawled_pages
+        print(
+            f"Meanwhile, the crawl stored {stored / (time.monotonic() - start):.0f} pages a second."
+        )
+        if path := shutil.which("chromium"):
+            time_browser(site, corpus, path)
+        else:
+            corpus.cancel()
+            print("Chromium is absent, so keys and the map were not timed.")
+
+
+if __name__ == "__main__":
+    main()
