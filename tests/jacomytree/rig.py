@@ -1,5 +1,7 @@
 """JacomyTree and Core's own code in one process, on a real file, with the test as the worker."""
 
+from itertools import islice
+
 from vortex_core.curation import Curation
 from vortex_core.scheduling.scheduler import Scheduler
 from vortex_core.url import Url
@@ -47,16 +49,16 @@ class Rig:
         sources, targets = ([f"https://{url}" for url in ends] for ends in zip(*pairs, strict=True))
         return self.core.importLinks(NAME, sources, targets, []).added
 
-    def crawl(self, answer, entities=None, recrawl=False, **settings):
+    def crawl(self, answer, entities=None, recrawl=False, batch=1, **settings):
         """`answer` gives the fields of a Fetch for a queued page."""
         request = CrawlRequest(settings=Settings(**settings), entities=entities, recrawl=recrawl)
         self.scheduler.start(NAME, request)
         while crawl := self.scheduler.crawls.get(NAME):
             crawl.poll_at = 0
             self.scheduler.tend()
-            for page in self.tree.listQueued(NAME, self.tree.getBacklog(NAME).hosts, 100):
-                fetch = Fetch(task=page.task.id, **answer(page))
-                self.scheduler.store(crawl, lambda reader, p=page, f=fetch: [reader.read(p, f)])
+            queued = iter(self.tree.listQueued(NAME, self.tree.getBacklog(NAME).hosts, 100))
+            while done := [(p, Fetch(task=p.task.id, **answer(p))) for p in islice(queued, batch)]:
+                self.scheduler.store(crawl, lambda reader, d=done: [reader.read(*e) for e in d])
         iteration = self.tree.getStatus(NAME).iteration
         assert iteration is None or iteration.state == "finished", iteration.message
 

@@ -27,6 +27,7 @@ COMMANDS = {
     "iterations": "verdicts:iterations",
     "status": "overview:status",
     "lookup": "lookup:lookup",
+    "search": "search:search",
     "entity": "entities:app",
     "rule": "rules:app",
     "tag": "tags:tag",
@@ -65,13 +66,14 @@ def _new_app(**settings: Any) -> typer.Typer:
 
 def _load(name: str) -> Any:
     module, attribute = COMMANDS[name].split(":")
-    target = getattr(import_module(f"vortex_cli.{module}"), attribute)
+    code = import_module(f"vortex_cli.{module}")
+    target = getattr(code, attribute)
     holder = _new_app()
     holder.callback()(options.place)
     if isinstance(target, typer.Typer):
         holder.add_typer(target, name=name)
     else:
-        holder.command(name)(target)
+        holder.command(name, cls=getattr(code, "Command", None))(target)
     group = typer.main.get_group(holder)
 
     def share(command: Any) -> None:

@@ -142,12 +142,16 @@ def backlog(corpus: Corpus) -> Backlog:
 def list_queued(corpus: Corpus, hosts: list[str], limit: int) -> list[QueuedPage]:
     found: dict[int, QueuedPage] = {}
     unwanted = []
-    for host in hosts if iterations.running(corpus) else ():
+    iteration = iterations.running(corpus)
+    # "Not modified" would leave a page that was read without its text with none.
+    needs_text = bool(iteration and iteration.settings.store_text)
+    for host in hosts if iteration else ():
         for row in corpus.db.records(
             """SELECT q.*, key, etag, last_modified FROM queue q JOIN pages p ON p.id = q.page
             LEFT JOIN fetches f ON f.page = q.page AND was_read
+                AND (NOT ? OR listed IS NOT NULL OR f.page IN (SELECT page FROM texts))
             WHERE host = ? AND waiting ORDER BY q.id LIMIT ?""",
-            *(host, limit),
+            *(needs_text, host, limit),
         ):
             if not is_wanted(corpus, corpus.pages.owner.values[row["page"]]):
                 unwanted.append(row["id"])

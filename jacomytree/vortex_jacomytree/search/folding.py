@@ -64,7 +64,7 @@ def fold(text: str) -> str:
     changes = {each: folded for each in rare if (folded := _folded(each)) != each}
     # A pass must not work on what an earlier pass wrote.
     if len(changes) > FEW or not changes.keys().isdisjoint("".join(changes.values())):
-        text = text.translate(str.maketrans(changes))
+        text = text.translate({ord(each): folded for each, folded in changes.items()})
     else:
         for character, folded in changes.items():
             text = text.replace(character, folded)
