@@ -217,6 +217,10 @@ def restore(
     """Verify a backup, and make it the corpus that --corpus names."""
     name = corpus_name(chosen_corpus())
     with open_vortex() as vortex, _progress("Restoring"):
+        if not replace and any(info.name == name for info in vortex.corpora()):
+            raise Refused(
+                f"There is already a corpus {name!r}. Name another with --corpus, or add --replace."
+            )
         status = vortex.restore_corpus(name, file, replace=replace).status()
     held = f"{count(status.entities, 'entity')}, {count(status.pages, 'page')}"
     say(f"Restored {name!r}: {held} and {count(status.links, 'link')}.")

@@ -32,6 +32,8 @@ def read_rows(
 
 def _separator(lines: list[str], is_csv: bool, separators: str) -> str | None:
     scores = {mark: score for mark in separators if (score := _score(lines, mark, is_csv))}
+    if len(scores) > 1:
+        scores.pop(" ", None)  # Spaces also stand around other separators.
     return max(scores, key=scores.__getitem__, default=None)
 
 

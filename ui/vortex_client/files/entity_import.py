@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -193,7 +194,8 @@ class _Plan:
         starts: dict[str, Address] = {}
         for url in row.start_pages:
             if address := self._address(row, url, "start page"):
-                starts.setdefault(address.key, address)
+                exact = self._ours and is_explicit(url)
+                starts.setdefault(address.key, replace(address, url=url) if exact else address)
         held = {found.key for url in old.start_pages if (found := self._read[url].address)}
         if starts.keys() - held:
             edit.add_start_pages = list(starts.values())

@@ -103,11 +103,8 @@ class Input:
             yield line
 
     def _decode(self, data: bytes) -> tuple[str, str]:
-        encoding, text = html_to_unicode(
-            self._encoding and f"text/plain; charset={self._encoding}",
-            data,
-            auto_detect_fun=partial(chardetng_py.detect, allow_utf8=True),
-        )
+        charset = self._encoding or chardetng_py.detect(data, allow_utf8=True)
+        encoding, text = html_to_unicode(f"text/plain; charset={charset}", data)
         start = text[:4096]
         if len(re.findall("[\x00-\x08\x0e-\x1a]", start)) > 2 + len(start) // 20:
             raise Refused(f"{self.name} is not text. Save it as CSV in UTF-8, or as XLSX.")

@@ -16,6 +16,8 @@ from vortex_idl.errors import Refused
 SAMPLED_ROWS = 200
 MAX_COLUMNS = 2000
 _JSON = re.compile(r'\s*(?:\[\s*["{\]]|\{\s*["}])')
+# `Source: URL`, above a table.
+_DETAIL = re.compile(r"#|[\w ]{1,40}:(\s|$)")
 _FENCE = re.compile(r"\A\s*```\w*|```\s*\Z")
 
 
@@ -104,21 +106,22 @@ def is_blank(cells: list[str]) -> bool:
 
 
 def _header_index(rows: list[list[str]], known: Collection[str]) -> int | None:
-    best, score, widest = None, (0, 0), 0
+    """The fullest row above the data. A known name counts for a little less than a cell."""
+    best, score, widest = None, 0.0, 0
     for index, cells in enumerate(rows[:50]):
-        filled = [cell for cell in cells if cell.strip()]
+        filled = [cell.strip() for cell in cells if cell.strip()]
         hits = sum(fold(cell) in known for cell in filled if len(cell) < 100)
         # R writes `HOME.PAGE`, which looks like a host.
         dotted = hits > 2 or (hits == len(filled) and not any(map(is_explicit, filled)))
-        if not dotted and any(mentions_url(cell) or ":/" in cell for cell in filled):
-            # Data, unless it is a `Source: URL` line above a wider header.
+        if dotted or not any(mentions_url(cell) or ":/" in cell for cell in filled):
+            # Below a URL, only a wider row of known names can still be the header.
+            eligible = not widest or (hits and len(filled) + hits > widest + 1 and index < 10)
+            if eligible and len(filled) + 0.9 * hits > score:
+                best, score = index, len(filled) + 0.9 * hits
+        elif not _DETAIL.match(filled[0]):
             widest = max(widest, len(filled))
-            if score[1] >= len(filled) and (score[0] or len(filled) > 2):
+            if best is not None and score >= max(widest, 2.5):
                 break
-        elif widest and not (hits and len(filled) >= widest + (hits == 1 and widest > 1)):
-            continue
-        elif (hits, len(filled)) > score:
-            best, score = index, (hits, len(filled))
     return best
 
 

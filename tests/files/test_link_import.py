@@ -1,0 +1,79 @@
+import io
+
+import pytest
+
+from tests.files.spellings import SPELLINGS, as_csv, spelled
+from vortex_client import Ambiguous, Refused
+from vortex_client.files import link_import, source
+
+A, B, C = "https://a.example/x", "https://b.example/", "https://c.example/y"
+TABLE = [["Source", "Target", "Anchor"], [A, B, "Société d’été, etc."], [B, C, ""], [A, B, ""]]
+
+
+def links(corpus):
+    return sorted((link.source, link.target, link.anchor) for link in corpus.links())
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_of_a_table_gives_the_same_links(corpus, tmp_path, spelling):
+    report = corpus.import_links(spelled(tmp_path, spelling, TABLE))
+    assert (report.added, report.unchanged, report.problems) == (2, 1, [])
+    assert links(corpus) == [(A, B, "Société d’été, etc."), (B, C, "")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f"{A},{B}", f"# edges\n{A} {B}\n", f"von;nach\n{A};{B}", f"to.url,from.url\n{B},{A}",
+     f"source,source_url,target_url\nnews,{A},{B}"],
+)  # fmt: skip
+def test_the_ends_are_found_by_name_or_else_in_order(corpus, text):
+    corpus.import_links(io.StringIO(text))
+    assert links(corpus) == [(A, B, "")]
+
+
+def test_three_url_columns_are_ambiguous_until_named(corpus):
+    data = as_csv([["x", "y", "z"], [A, B, C]]).encode()
+    with pytest.raises(Ambiguous, match="--source-column"):
+        corpus.import_links(data)
+    corpus.import_links(data, source_column="z", target_column=1)
+    assert links(corpus) == [(C, A, "")]
+
+
+def test_a_table_of_node_ids_is_refused(corpus):
+    with pytest.raises(Refused, match="not the ids of nodes"):
+        corpus.import_links(b"source,target,weight\n1,2,5\n")
+
+
+@pytest.mark.parametrize("preview", [True, False])
+def test_bad_rows_keep_their_lines_across_batches(corpus, monkeypatch, preview):
+    monkeypatch.setattr(link_import, "BATCH", 500)
+    rows = [["source", "target"], *([A, f"{B}{number}"] for number in range(1600))]
+    rows[3], rows[700], rows[1500] = [A, "mailto:x@a.example"], [A], [A, B, "2"]
+    told = []
+    report = corpus.import_links(as_csv(rows).encode(), preview=preview, on_problem=told.append)
+    assert [problem.line for problem in told] == [4, 701, 1501]
+    assert (report.added, report.refused, report.problems) == (1597, 3, told)
+    assert corpus.status().links == (0 if preview else 1597)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_stream_is_not_bound_by_the_size_limit(corpus, monkeypatch, encoding):
+    monkeypatch.setattr(source, "HEAD", 301)
+    monkeypatch.setattr(source, "MAX_BYTES", 400)
+    corpus.import_links(as_csv([[A, f"{B}é{number}"] for number in range(50)]).encode(encoding))
+    assert {target for _, target, _ in links(corpus)} == {f"{B}%C3%A9{n}" for n in range(50)}
+
+
+def test_a_late_byte_in_another_encoding_makes_no_false_page(corpus, monkeypatch):
+    monkeypatch.setattr(source, "HEAD", 100)
+    report = corpus.import_links(as_csv([[A, B]] * 5 + [[A, B + "é"]]).encode("cp1252"))
+    assert links(corpus) == [(A, B, "")]
+    assert "Line 6" in str(report.problems[0]) and "encoding" in str(report.problems[0])
+
+
+def test_a_file_that_breaks_midway_says_that_its_start_is_stored(corpus, monkeypatch):
+    monkeypatch.setattr(link_import, "BATCH", 500)
+    data = as_csv([[A, f"{B}{number}"] for number in range(600)]) + f'"{A},{B}\n'
+    with pytest.raises(Refused, match=r"Line 601 .* The first links are stored"):
+        corpus.import_links(data.encode())
+    assert corpus.status().links == 500
