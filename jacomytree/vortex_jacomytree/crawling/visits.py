@@ -21,7 +21,7 @@ def is_wanted(corpus: Corpus, entity: int) -> bool:
 
 
 def cited_by(corpus: Corpus, entity: int) -> list[int]:
-    cited: list[int] = corpus.network().edges.leaving(entity).targets.tolist()
+    cited: list[int] = corpus.network().leaving(entity).targets.tolist()
     return cited
 
 

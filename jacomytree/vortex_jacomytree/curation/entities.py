@@ -238,9 +238,8 @@ def _carry_removed_links(corpus: Corpus, others: list[int], into: int) -> None:
     merged = {*others, into}
     for source, target in corpus.db.rows("SELECT source, target FROM removed_links"):
         if (source in merged) != (target in merged) and into not in (source, target):
-            edges = corpus.network().edges
             source, target = (into, target) if source in merged else (source, into)
-            if target not in edges.leaving(source).targets:
+            if target not in corpus.network().leaving(source).targets:
                 query = "INSERT OR IGNORE INTO removed_links (source, target) VALUES (?, ?)"
                 corpus.db.run(query, source, target)
 

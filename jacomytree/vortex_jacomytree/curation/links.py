@@ -85,7 +85,7 @@ def remove_entity_link(corpus: Corpus, source: int, target: int, intent: Intent)
         corpus.require(source, target)
         ends = f"{corpus.title(source)} to {corpus.title(target)}"
         if (source << 32 | target) not in corpus.removed:
-            if target not in corpus.network().edges.leaving(source).targets:
+            if target not in corpus.network().leaving(source).targets:
                 raise Refused(f"There is no link from {ends}. List the entity's links.")
             corpus.db.run(
                 "INSERT INTO removed_links (source, target) VALUES (?, ?)", source, target

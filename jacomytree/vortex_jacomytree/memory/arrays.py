@@ -9,6 +9,9 @@ Array = NDArray[Any]
 
 NONE: Array = np.empty(0, np.int64)
 
+# Items handled at once: enough to make numpy worth it, few enough to stay in the CPU's cache.
+CHUNK = 250_000
+
 
 def ids_of(values: Any) -> Array:
     return np.fromiter(values, np.int64)
@@ -73,12 +76,28 @@ def mask_of(ids: Any, size: int) -> Array:
     return mask
 
 
+def looked_up(mask: Array, ids: Array) -> Array:
+    """The places of the ids that are in a mask."""
+    if np.count_nonzero(mask) == 1:
+        return np.flatnonzero(ids == int(mask.argmax()))
+    starts = range(0, len(ids), CHUNK)
+    return joined([np.flatnonzero(mask.take(ids[at : at + CHUNK])) + at for at in starts])
+
+
 def spans(starts: Array, lengths: Array) -> Array:
     """The indexes of several ranges, end to end."""
     ends = np.cumsum(lengths)
     indexes = np.repeat(starts - (ends - lengths), lengths)
     indexes += np.arange(len(indexes))
     return indexes
+
+
+def picked(values: Array, ids: Any) -> Array:
+    """`values[ids]`, with zeros for the ids that are newer than the values are."""
+    ids = np.asarray(ids, np.int64)
+    found = np.zeros(len(ids), values.dtype)
+    found[ids < len(values)] = values[ids[ids < len(values)]]
+    return found
 
 
 def padded(values: Array, size: int) -> Array:

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from vortex_jacomytree.memory.arrays import (
+    CHUNK,
     NONE,
     Array,
     distinct,
     joined,
+    looked_up,
     pack,
     run_starts,
     spans,
@@ -17,9 +19,6 @@ from vortex_jacomytree.memory.arrays import (
 )
 from vortex_jacomytree.memory.columns import with_room
 from vortex_jacomytree.memory.pages import Pages
-
-# Links handled at once: enough to make numpy worth it, few enough to stay in the CPU's cache.
-CHUNK = 250_000
 
 
 @dataclass(frozen=True)
@@ -67,12 +66,11 @@ class LinkView:
             yield sources, targets
 
     def citing(self, rows: Array, wanted: Array) -> Array:
-        """Those of the rows that link to a page in a mask, or to an alias of one."""
+        """Those of the rows that name a page in a mask."""
         found = []
         for chunk in self.chunks(rows):
             lengths, packed = self.stored(chunk)
-            named = (packed >> 1).view(np.int32)
-            hits = np.flatnonzero(wanted.take(named) | wanted.take(self.canon.take(named)))
+            hits = np.flatnonzero(wanted.take(packed >> 1))
             found.append(chunk[distinct(np.searchsorted(np.cumsum(lengths), hits, "right"))])
         return joined(found)
 
@@ -119,11 +117,15 @@ class LinkPool:
         canon = canon.copy() if frozen else canon
         return LinkView(self._targets, self._offsets, self._sources, canon, count_nofollow)
 
+    def _current(self, rows: Array) -> Array:
+        """Those of some rows that no later one has replaced."""
+        current: Array = rows[
+            (self._pages.row.values.take(self._sources[rows]) == rows) & (rows > 0)
+        ]
+        return current
+
     def live(self) -> Array:
-        rows = np.flatnonzero(
-            self._pages.row.values[self._sources[: self._rows]] == np.arange(self._rows)
-        )
-        return rows[1:]
+        return self._current(np.arange(self._rows))
 
     def rows_of(self, pages: Array) -> Array:
         rows = self._pages.row.values[pages].astype(np.int64)
@@ -131,15 +133,13 @@ class LinkPool:
 
     def rows_for(self, wanted: Array) -> Array:
         """The rows that count for the pages in a mask."""
-        rows = self.live()
-        chosen: Array = rows[wanted[self._pages.canon.values[self._sources[rows]]]]
-        return chosen
+        pages = self._pages.canon.values.take(self._sources[: self._rows])
+        return self._current(np.flatnonzero(wanted.take(pages)))
 
     def rows_in(self, entities: Array) -> Array:
         """The rows that count for the entities in a mask."""
-        rows, pages = self.live(), self._pages
-        chosen: Array = rows[entities[pages.owner.values[pages.canon.values[self._sources[rows]]]]]
-        return chosen
+        pages = self._pages.canon.values.take(self._sources[: self._rows])
+        return self._current(looked_up(entities, self._pages.owner.values.take(pages)))
 
     def mentions(self) -> Array:
         """For each page, the stored links that name it, whether they count or not."""

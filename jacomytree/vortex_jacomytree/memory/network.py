@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from vortex_idl.model import ROOT, STATUSES
-from vortex_jacomytree.memory.arrays import Array, unpack
+from vortex_jacomytree.memory.arrays import Array, mask_of, unpack
+from vortex_jacomytree.memory.pairs import Pairs
 
 # An entity's status in memory is its index in STATUSES.
 NO_ENTITY = -1
@@ -32,18 +33,34 @@ class Edges:
     def where(self, keep: Array | slice) -> "Edges":
         return Edges(self.sources[keep], self.targets[keep], self.weights[keep])
 
-    def leaving(self, entity: int) -> "Edges":
-        return self.where(slice(*np.searchsorted(self.sources, [entity, entity + 1])))
+
+def is_member(status: Array) -> Array:
+    mask: Array = (status == IN) | (status == UNDECIDED)
+    return mask
+
+
+def count_degrees(degrees: Array, pairs: Array, status: Array, sign: int) -> None:
+    """Add some pairs to the lines of `cited`, `indegree` and `outdegree`, or take them away."""
+    sources, targets = unpack(pairs)
+    sources, targets = sources[sources != targets], targets[sources != targets]
+    citing = status[sources]
+    counted = targets[is_member(citing)], targets[citing != OUT], sources[status[targets] != OUT]
+    for line, ends in zip(degrees, counted, strict=True):
+        np.add.at(line, ends, np.int32(sign))
 
 
 @dataclass(frozen=True)
 class Network:
     """A snapshot, which may be read without the corpus's lock. Arrays are indexed by entity."""
 
-    edges: Edges
+    pairs: Pairs
+    removed: Array
     status: Array
     pages: Array
     crawled_pages: Array
+    cited: Array
+    indegree: Array
+    outdegree: Array
 
     @cached_property
     def present(self) -> Array:
@@ -52,28 +69,20 @@ class Network:
         present[ROOT] = self.pages[ROOT] > 0
         return present
 
-    def _degree(self, counted: Array, others: Array, ends: Array) -> Array:
-        return np.bincount(ends[counted[others]], minlength=len(self.status))
+    def edges(self, sources: Array | None = None, targets: Array | None = None) -> Edges:
+        """All of them, or those from and to the entities in some masks."""
+        return Edges.visible(*self.pairs.among(sources, targets), self.removed)
 
-    @cached_property
-    def cited(self) -> Array:
-        members = (self.status == IN) | (self.status == UNDECIDED)
-        return self._degree(members, self.edges.sources, self.edges.targets)
-
-    @cached_property
-    def indegree(self) -> Array:
-        return self._degree(self.status != OUT, self.edges.sources, self.edges.targets)
-
-    @cached_property
-    def outdegree(self) -> Array:
-        return self._degree(self.status != OUT, self.edges.targets, self.edges.sources)
+    def leaving(self, entity: int) -> Edges:
+        return Edges.visible(*self.pairs.leaving(entity), self.removed)
 
     def around(self, entity: int, radius: int) -> Array:
-        reached = np.zeros(len(self.status), bool)
-        reached[entity] = True
+        reached = mask_of(entity, len(self.status))
+        last = reached.copy()
         for _ in range(radius):
-            crossing = self.edges.where(reached[self.edges.sources] != reached[self.edges.targets])
-            if not len(crossing.sources):
+            near = mask_of(self.edges(sources=last).targets, len(reached))
+            near[self.edges(targets=last).sources] = True
+            if not (last := near & ~reached).any():
                 break
-            reached[crossing.sources] = reached[crossing.targets] = True
+            reached |= last
         return reached

@@ -3,16 +3,26 @@
 import json
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from vortex_idl.model import Address
 from vortex_jacomytree.database import AMONG, Database, listed
-from vortex_jacomytree.memory.arrays import Array, ids_of
+from vortex_jacomytree.memory.arrays import Array, distinct, ids_of, looked_up
 from vortex_jacomytree.memory.columns import Column, Rollback
 from vortex_jacomytree.memory.prefixes import Prefixes
 
 ABSENT = -1
+
+
+def pages_of(
+    entities: Array, owner: Array, canon: Array, first: int = 0, end: int | None = None
+) -> Array:
+    ids = looked_up(np.append(entities, False), owner[first:end])  # ABSENT indexes the end.
+    ids += first
+    own: Array = ids[canon[ids] == ids]
+    return own
 
 
 class Pages:
@@ -112,17 +122,15 @@ class Pages:
 
     def of(self, entities: Array, first: int = 0, end: int | None = None) -> Array:
         """The pages of the entities in a mask, aliases aside, within a range of ids."""
-        chosen = np.flatnonzero(entities)
-        owner = self.owner.values[first:end]
-        if len(chosen) == 1:
-            ids = np.flatnonzero(owner == chosen[0])
-        else:
-            ids = np.flatnonzero(np.append(entities, False)[owner])  # ABSENT indexes the end.
-        ids += first
-        own: Array = ids[self.canon.values[ids] == ids]
-        return own
+        return pages_of(entities, self.owner.values, self.canon.values, first, end)
 
     # ------------------------------------------------------------ Aliases
+
+    def aliases(self) -> Array:
+        """The pages that count for another."""
+        ids = distinct(ids_of(chain(self.renames, self.redirects)))
+        aliases: Array = ids[self.canon.values[ids] != ids]
+        return aliases
 
     def renamed(self, page: int) -> int:
         return self.renames.get(page, page)

@@ -1,4 +1,4 @@
-"""The page graph grouped by entity: weights, page counts and each page's indegree.
+"""The page graph grouped by entity: weights, degrees, page counts and each page's indegree.
 
 Writes only note what they changed. `settle` then takes away what the affected pages used to
 contribute and adds what they contribute now, so its cost follows the change, not the corpus.
@@ -18,17 +18,18 @@ from vortex_jacomytree.memory.arrays import (
     padded,
     summed,
     tally,
-    unpack,
 )
 from vortex_jacomytree.memory.columns import Column, earliest, with_room
 from vortex_jacomytree.memory.link_pool import LinkPool, LinkView
+from vortex_jacomytree.memory.network import NO_ENTITY, OUT, count_degrees, is_member
 from vortex_jacomytree.memory.pages import ABSENT, Pages
+from vortex_jacomytree.memory.pairs import Pairs, Tally
 
 # Past this many new links a write settles, so that no read inherits a long backlog.
-MAX_UNSETTLED = 500_000
+MAX_UNSETTLED = 250_000
 
 
-def grouped(sources: Array, targets: Array, owner: Array) -> tuple[Array, Array]:
+def grouped(sources: Array, targets: Array, owner: Array) -> Tally:
     """The pairs of entities that some edges join, and the edges between each pair."""
     return tally(pack(owner.take(sources), owner.take(targets)))
 
@@ -47,9 +48,10 @@ class Weights:
         self.count_nofollow = count_nofollow
         self._counted = False
         self._pool_size = 0
-        # Sorted pairs of entities, loops included. They are replaced, never changed in place.
-        self.pairs: Array = NONE
-        self.weights: Array = NONE
+        self.pairs = Pairs()
+        # For `count_degrees`, with removed links included, and the statuses that it was given.
+        self.degrees: Array = np.empty((3, 0), np.int32)
+        self._counted_status: Array = np.empty(0, np.int8)
         self.links = 0
         self._indegree: Array = np.empty(0, np.int32)
         self.indegree: Array = self._indegree
@@ -69,6 +71,7 @@ class Weights:
 
     def settle(self) -> None:
         self._make_room()
+        self._follow_statuses()
         if not self._counted:
             self._apply([], self._count(np.arange(len(self._pages)), self._pool.live(), 1))
             self._counted = True
@@ -84,6 +87,25 @@ class Weights:
         self.indegree = self._indegree[:size]
         self.pages = padded(self.pages, len(self._status.values))
         self.crawled = padded(self.crawled, len(self._status.values))
+        if more := len(self._status.values) - len(self._counted_status):
+            self.degrees = np.pad(self.degrees, ((0, 0), (0, more)))
+            self._counted_status = np.pad(
+                self._counted_status, (0, more), constant_values=NO_ENTITY
+            )
+
+    def _follow_statuses(self) -> None:
+        """Recount the degrees around the entities whose new status counts otherwise."""
+        old, new = self._counted_status, self._status.values
+        if np.array_equal(old, new):
+            return
+        flipped = (old == OUT) != (new == OUT)
+        if (changed := flipped | (is_member(old) != is_member(new))).any():
+            pairs = self.pairs.among(sources=changed)[0]
+            if flipped.any():
+                pairs = distinct(np.append(pairs, self.pairs.among(targets=flipped)[0]))
+            count_degrees(self.degrees, pairs, old, -1)
+            count_degrees(self.degrees, pairs, new, 1)
+        self._counted_status = new.copy()
 
     def _count_changes(self) -> None:
         pages = self._pages
@@ -118,19 +140,19 @@ class Weights:
             return NONE
         view = self.view()
         rows = self._pool.rows_in(self.citers(mask_of(left, len(self.pages))))
-        found: Array = view.sources[view.citing(rows, mask_of(moved, len(self._pages)))]
+        wanted, aliases = mask_of(moved, len(self._pages)), self._pages.aliases()
+        wanted[aliases] |= wanted[view.canon[aliases]]
+        found: Array = view.sources[view.citing(rows, wanted)]
         return found
 
     def citers(self, entities: Array) -> Array:
         """The entities in a mask, with all that link to one of them."""
-        sources, targets = unpack(self.pairs)
-        return entities | mask_of(sources[entities[targets]], len(entities))
+        return entities | mask_of(self.pairs.among(targets=entities)[0] >> 32, len(entities))
 
     def _with_aliases(self, sources: Array, realiased: Array, old_canons: Array) -> Array:
         """Pages that count, or counted, for one another share edges, and are recounted together."""
-        canon = self._pages.canon.values
-        linking = np.concatenate([self.view().sources[self._pool.live()], sources])
-        aliases = linking[canon[linking] != linking]
+        canon, aliases = self._pages.canon.values, self._pages.aliases()
+        aliases = aliases[(self._pages.row.values[aliases] > 0) | np.isin(aliases, sources)]
         if not (len(aliases) or len(realiased)):
             return sources
         left = np.concatenate([aliases, realiased])
@@ -140,14 +162,13 @@ class Weights:
             chosen[left[crossing]] = chosen[right[crossing]] = True
         return np.flatnonzero(chosen)
 
-    def _count(self, ids: Array, rows: Array, sign: int) -> list[tuple[Array, Array]]:
+    def _count(self, ids: Array, rows: Array, sign: int) -> list[Tally]:
         """Add or take away what some pages and rows contribute. Returns the change in weights."""
         pages = self._pages
         owner = pages.owner.values
         ids = ids[(owner[ids] != ABSENT) & (pages.canon.values[ids] == ids)]
-        self.pages = self.pages + sign * np.bincount(owner[ids], minlength=len(self.pages))
-        read = owner[ids[pages.read.values[ids]]]
-        self.crawled = self.crawled + sign * np.bincount(read, minlength=len(self.crawled))
+        np.add.at(self.pages, owner[ids], sign)
+        np.add.at(self.crawled, owner[ids[pages.read.values[ids]]], sign)
         parts = []
         for sources, targets in self.view().edges(rows):
             self.links += sign * len(sources)
@@ -156,20 +177,10 @@ class Weights:
             parts.append((pairs, sign * counts))
         return parts
 
-    def _apply(self, before: list[tuple[Array, Array]], after: list[tuple[Array, Array]]) -> None:
+    def _apply(self, before: list[Tally], after: list[Tally]) -> None:
         self.version += 1
         pairs, changes = summed(before + after)
-        if not len(pairs):
-            return
-        places = np.searchsorted(self.pairs, pairs)
-        known = places < len(self.pairs)
-        known[known] = self.pairs[places[known]] == pairs[known]
-        weights = self.weights.copy()
-        weights[places[known]] += changes[known]
-        vanished = (weights[places[known]] == 0).any()
-        if not known.all():
-            self.pairs = np.insert(self.pairs, places[~known], pairs[~known])
-            weights = np.insert(weights, places[~known], changes[~known])
-        if vanished:
-            self.pairs, weights = self.pairs[weights > 0], weights[weights > 0]
-        self.weights = weights
+        held = self.pairs.weights(pairs)
+        count_degrees(self.degrees, pairs[held == 0], self._counted_status, 1)
+        count_degrees(self.degrees, pairs[held + changes == 0], self._counted_status, -1)
+        self.pairs = self.pairs.plus((pairs, changes))

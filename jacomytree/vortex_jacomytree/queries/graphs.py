@@ -13,7 +13,7 @@ from vortex_jacomytree.corpus import Corpus, PageGraph
 from vortex_jacomytree.database import AMONG, Database, listed
 from vortex_jacomytree.memory.arrays import Array, pack, padded, summed, tally, unpack
 from vortex_jacomytree.memory.columns import Rollback
-from vortex_jacomytree.memory.network import Edges, Network
+from vortex_jacomytree.memory.network import Edges, Network, count_degrees
 from vortex_jacomytree.memory.prefixes import Prefixes
 from vortex_jacomytree.paging import Slices
 from vortex_jacomytree.queries import start_pages
@@ -67,11 +67,13 @@ def _entities(corpus: Corpus, query: GraphQuery) -> Slices:
         most_cited = start_pages.most_cited(corpus, np.flatnonzero(mask))
         db = corpus.reader()
     with closing(db):
-        figures, edges = Figures(network, rank(), most_cited), network.edges
+        figures = Figures(network, rank(), most_cited)
         if query.fold_rest and (rest := network.present & ~mask).any():
             figures, edges = _folded(figures, rest)
             mask[ROOT] = True
-        edges, ids = edges.where(mask[edges.sources] & mask[edges.targets]), np.flatnonzero(mask)
+        else:
+            edges = network.edges(*([] if (mask == network.present).all() else [mask, mask]))
+        ids = np.flatnonzero(mask)
         blank = GraphSlice(node_count=len(ids), edge_count=len(edges.sources))
         nodes = (
             replace(blank, entities=describe(db, figures, ids[part].tolist()))
@@ -84,8 +86,9 @@ def _folded(figures: Figures, rest: Array) -> tuple[Figures, Edges]:
     """Rest of the world takes over the links, pages and rank of the entities in a mask."""
     network, rest[ROOT] = figures.network, True
     group = np.where(rest, ROOT, np.arange(len(rest)))
-    codes = pack(group[network.edges.sources], group[network.edges.targets])
-    edges = Edges.visible(*summed([(codes, network.edges.weights)]), np.empty(0))
+    whole = network.edges()
+    codes = pack(group[whole.sources], group[whole.targets])
+    edges = Edges.visible(*summed([(codes, whole.weights)]), np.empty(0))
 
     def gathered(values: Array) -> Array:
         values = values[: len(rest)].copy()
@@ -93,11 +96,12 @@ def _folded(figures: Figures, rest: Array) -> tuple[Figures, Edges]:
         return values
 
     pages, crawled = gathered(network.pages), gathered(network.crawled_pages)
-    whole = Network(network.edges, network.status, pages, crawled)
-    folded = Network(edges, network.status, pages, crawled)
-    for name in ("cited", "indegree", "outdegree"):
-        getattr(whole, name)[ROOT] = getattr(folded, name)[ROOT]
-    return replace(figures, network=whole, ranks=gathered(figures.ranks)), edges
+    degrees = np.array([network.cited, network.indegree, network.outdegree])
+    recounted = np.zeros_like(degrees)
+    count_degrees(recounted, pack(edges.sources, edges.targets), network.status, 1)
+    degrees[:, ROOT] = recounted[:, ROOT]
+    folded = Network(network.pairs, network.removed, network.status, pages, crawled, *degrees)
+    return replace(figures, network=folded, ranks=gathered(figures.ranks)), edges
 
 
 def _urls(corpus: Corpus, query: GraphQuery) -> Slices:

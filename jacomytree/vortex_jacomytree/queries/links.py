@@ -103,34 +103,31 @@ def _evidence(corpus: Corpus, codes: Array) -> list[Link]:
     return links
 
 
-def _removed(corpus: Corpus) -> Edges:
-    weights = corpus.weights
-    known = np.isin(weights.pairs, corpus.removed)
-    counts = np.zeros(len(corpus.removed), np.int64)
-    counts[np.searchsorted(corpus.removed, weights.pairs[known])] = weights.weights[known]
-    return Edges(*unpack(corpus.removed), counts)
-
-
 def list_entity_links(corpus: Corpus, query: EntityLinkQuery) -> EntityLinkList:
     check_limit(query.limit)
     corpus.require(*(id for id in (query.source, query.target) if id is not None))
-    edges = corpus.network().edges
+    network = corpus.network()
+    sources, targets = (
+        None if id is None else mask_of(id, len(network.status))
+        for id in (query.source, query.target)
+    )
     if query.removed:
-        edges = _removed(corpus)
-    if query.source is not None:
-        edges = edges.leaving(query.source)
-    if query.target is not None:
-        edges = edges.where(edges.targets == query.target)
+        edges = Edges(*unpack(network.removed), network.pairs.weights(network.removed))
+        if sources is not None:
+            edges = edges.where(sources[edges.sources])
+        if targets is not None:
+            edges = edges.where(targets[edges.targets])
+    else:
+        edges = network.edges(sources, targets)
     places, cursor = take(
         pack(edges.sources, edges.targets), -edges.weights, query.limit, query.cursor
     )
-    sources, targets, weights = (
-        a[places].tolist() for a in (edges.sources, edges.targets, edges.weights)
-    )
-    refs = corpus.refs({*sources, *targets})
+    chosen = edges.where(places)
+    starts, ends = chosen.sources.tolist(), chosen.targets.tolist()
+    refs = corpus.refs({*starts, *ends})
     links = [
         EntityLink(source=refs[source], target=refs[target], weight=weight)
-        for source, target, weight in zip(sources, targets, weights, strict=True)
+        for source, target, weight in zip(starts, ends, chosen.weights.tolist(), strict=True)
     ]
     return EntityLinkList(links=links, total=len(edges.sources), cursor=cursor)
 

@@ -1,0 +1,84 @@
+"""The weight of each pair of entities, kept so that a change costs what it changes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vortex_jacomytree.memory.arrays import NONE, Array, looked_up, spans
+
+# Packed pairs in rising order, and a number other than zero for each.
+Tally = tuple[Array, Array]
+
+# Recent changes are folded in once they are this many times fewer than the older pairs.
+FOLD_AT = 16
+
+
+def _find(codes: Array, sought: Array) -> tuple[Array, Array]:
+    """Where each sought pair is or would go, and whether it is there."""
+    places = np.searchsorted(codes, sought)
+    known = places < len(codes)
+    known[known] = codes[places[known]] == sought[known]
+    return places, known
+
+
+def _added(large: Tally, small: Tally) -> Tally:
+    if not (len(large[0]) and len(small[0])):
+        return large if len(large[0]) else small
+    (codes, counts), (new, changes) = large, small
+    places, known = _find(codes, new)
+    counts = counts.copy()
+    counts[places[known]] += changes[known]
+    vanished = (counts[places[known]] == 0).any()
+    if not known.all():
+        codes = np.insert(codes, places[~known], new[~known])
+        counts = np.insert(counts, places[~known], changes[~known])
+    return (codes[counts != 0], counts[counts != 0]) if vanished else (codes, counts)
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """A snapshot, loops included. A weight is the sum of an older and a recent number."""
+
+    older: Tally = (NONE, NONE)
+    recent: Tally = (NONE, NONE)
+
+    def __len__(self) -> int:
+        """At least the number of pairs."""
+        return len(self.older[0]) + len(self.recent[0])
+
+    def plus(self, changes: Tally) -> "Pairs":
+        pairs = Pairs(self.older, _added(self.recent, changes))
+        return Pairs(pairs.whole()) if FOLD_AT * len(pairs.recent[0]) > len(self) else pairs
+
+    def whole(self) -> Tally:
+        return _added(self.older, self.recent)
+
+    def weights(self, sought: Array) -> Array:
+        weights = np.zeros(len(sought), np.int64)
+        for codes, counts in (self.older, self.recent):
+            places, known = _find(codes, sought)
+            weights[known] += counts[places[known]]
+        return weights
+
+    def leaving(self, entity: int) -> Tally:
+        def part(codes: Array, counts: Array) -> Tally:
+            first, end = np.searchsorted(codes, [entity << 32, entity + 1 << 32])
+            return codes[first:end], counts[first:end]
+
+        return _added(part(*self.older), part(*self.recent))
+
+    def among(self, sources: Array | None = None, targets: Array | None = None) -> Tally:
+        """The pairs from the entities in one mask, to those in another. None stands for all."""
+
+        def part(codes: Array, counts: Array) -> Tally:
+            if sources is not None:
+                chosen = np.flatnonzero(sources)
+                first, end = np.searchsorted(codes, [chosen << 32, chosen + 1 << 32])
+                places = spans(first, end - first)
+                codes, counts = codes[places], counts[places]
+            if targets is not None:
+                places = looked_up(targets, codes.astype(np.int32))  # The low half is the target.
+                codes, counts = codes[places], counts[places]
+            return codes, counts
+
+        return _added(part(*self.older), part(*self.recent))
