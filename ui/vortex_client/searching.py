@@ -10,6 +10,7 @@ from vortex_client.files.reports import ExportReport
 from vortex_client.files.transfers import Target
 from vortex_client.filters import NOT_OUT, Filters, Strings, choice, words
 from vortex_client.listing import Listing, Slice
+from vortex_idl.errors import Refused
 from vortex_idl.search import Hit, HitList, HitQuery, Search, Shares
 
 ORDERS = ("relevance", "pagerank", "bm25")
@@ -71,6 +72,8 @@ class Searching(CorpusBase):
             start=start,
         )
         if limit is not None:
+            if limit < 0:
+                raise Refused(f"limit must be 0 or more, not {limit}.")
             asked.limit = min(limit or 1, LATER_SLICES)
         return Hits(lambda part: self._core.searchPages(self.name, part), asked, limit)
 

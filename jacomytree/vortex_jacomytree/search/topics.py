@@ -18,7 +18,7 @@ from vortex_jacomytree.search.catalogue import Shelf
 from vortex_jacomytree.search.matching import Matcher
 
 # How much each source of evidence counts. The last only does once the entity has text.
-ANCHORS, CITING, OWN = 0.4, 0.2, 0.4
+ANCHORS, CITING, OWN = 0.3, 0.1, 0.6
 
 
 def keywords(text: str) -> list[syntax.Query]:

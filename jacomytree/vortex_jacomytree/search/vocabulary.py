@@ -87,7 +87,9 @@ def forms(db: Database, token: str, typed: str, codes: Iterable[str]) -> dict[st
     found: dict[str, set[str]] = {}
     for code, stem in stemmers.items():
         near = [pair for pair in nearby if pair[0].startswith(starts[code])]
+        # A singular may be cut further than its plural: ciudades gives ciudad, which gives ciud.
+        roots = stems[code].union(spellings)
         for (form, _), its in zip(near, stem([pair[1] for pair in near]), strict=True):
-            if its in stems[code] and form != token:
+            if form != token and (its in roots or form in stems[code]):
                 found.setdefault(form, set()).add(code)
     return found
