@@ -70,8 +70,9 @@ def _cause(error: Exception) -> str:
     if isinstance(error, TimeoutError):
         return "it does not answer"
     if isinstance(error, OSError):
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
-        return f"{reason or 'the connection failed'}. Check the address, and that nats-server runs"
+        number = error.errno or 0
+        reason = os.strerror(number) if number > 0 else error.strerror or "the connection failed"
+        return f"{reason}. Check the address, and that nats-server runs"
     if isinstance(error, errors.ConnectionClosedError):
         return "the connection is lost"
     return str(error).removeprefix("nats: ")

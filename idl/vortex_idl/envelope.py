@@ -1,7 +1,8 @@
 """A struct as the body of a broker's message: Thrift's binary encoding, compressed."""
 
 import zlib
-from typing import TypeVar
+from collections.abc import Hashable
+from typing import TypeVar, cast
 
 from thriftpy2.thrift import TException, TMessageType
 
@@ -36,9 +37,10 @@ def unpack(data: bytes, kind: type[S]) -> S:
         raise Malformed("it is not compressed with zlib") from None
     if not inflater.eof:
         raise Malformed(f"it is cut short, or over {MAX_BYTES:,} bytes")
+    build = blank(cast(Hashable, kind))
     try:
         message = Message(frame)
-        value: S | None = message.read(blank(kind)()) if message.name == kind.__name__ else None
+        value: S | None = message.read(build()) if message.name == kind.__name__ else None
     except Exception:
         value = None
     if value is None:

@@ -1,0 +1,37 @@
+import pytest
+
+from tests.cluster.lab import NATS, Broker, Lab
+
+# Far below the usual megabyte, so that a modest result is over it.
+MAX_PAYLOAD = 64_000
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _needs_a_broker():
+    if not NATS:
+        pytest.skip("nats-server is not installed")
+
+
+@pytest.fixture(scope="session")
+def broker_lab(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("broker-lab")
+    with Broker(folder, f"max_payload: {MAX_PAYLOAD}") as broker, Lab(folder, broker) as lab:
+        yield lab
+
+
+@pytest.fixture(scope="session")
+def local_lab(tmp_path_factory):
+    with Lab(tmp_path_factory.mktemp("local-lab")) as lab:
+        yield lab
+
+
+@pytest.fixture
+def lab(request):
+    """With three workers; or as the parameter `local` asks, two local ones."""
+    kind = getattr(request, "param", "broker")
+    lab = request.getfixturevalue(f"{kind}_lab")
+    lab.staff(3 if lab.broker else 2)
+    yield lab
+    for info in lab.vortex.corpora():
+        if info.crawling:
+            lab.vortex.corpus(info.name).cancel()
