@@ -40,7 +40,7 @@ def run_worker(
     from vortex_crawler.fetching.pool import Pool
 
     capacity = min(capacity, _sockets_allowed(2 * capacity) // 2)
-    crawler = Crawler(Client(Pool(reactor, capacity), source.tenure.permit))
+    crawler = Crawler(Client(Pool(reactor, capacity, may_send=source.tenure.lasts)))
     worker = Worker(source, crawler, capacity)
 
     async def work() -> None:

@@ -1,6 +1,5 @@
 """For how long a worker may still fetch the batches that it holds."""
 
-import asyncio
 import math
 import time
 
@@ -27,6 +26,9 @@ class Tenure:
     def left(self) -> float:
         return self._since + TRUST * self.silence - clock()
 
+    def lasts(self) -> bool:
+        return self.left() > 0
+
     def begin(self) -> None:
         self._since = clock()
 
@@ -36,10 +38,5 @@ class Tenure:
         self._since = max(self._since, since)
 
     def confirm(self) -> None:
-        if self.left() <= 0:
+        if not self.lasts():
             raise Unreachable(f"No heartbeat was confirmed for {TRUST * self.silence:.1f} seconds.")
-
-    def permit(self) -> None:
-        """Call it just before a request: a process that was frozen wakes with its timers due."""
-        if self.left() <= 0:
-            raise asyncio.CancelledError

@@ -86,10 +86,13 @@ class Link:
         self.client = Client()
         self.streams = self.client.jetstream(timeout=TIMEOUT)
         self.closed = asyncio.Event()
+        self._was_open = False
 
     async def open(self, name: str) -> Self:
         async def on_error(error: Exception) -> None:
-            if self.client.is_connected:
+            if not self._was_open:
+                raise error  # Or the client would try again, and never say why it had failed.
+            if not isinstance(error, errors.StaleConnectionError | ConnectionError):
                 log.warning("The broker at %s: %s.", self.access.url, _cause(error))
 
         async def on_close() -> None:
@@ -114,6 +117,7 @@ class Link:
             except BaseException:
                 await self.close()
                 raise
+        self._was_open = True
         return self
 
     async def close(self) -> None:

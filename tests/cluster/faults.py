@@ -30,13 +30,17 @@ def graph(corpus):
     return pages, weights, {(link.source, link.target) for link in corpus.links()}
 
 
-def assert_polite(web, delay):
+def pauses(web):
+    """Before each request but a host's first: the seconds since the end of the last, and its URL."""
     by_host = defaultdict(list)
     for request in web.requests:
         by_host[request.host].append(request)
-    for requests in by_host.values():
-        for first, second in pairwise(requests):
-            assert second.start - (first.end or first.start) >= delay, (first, second)
+    pairs = (pair for requests in by_host.values() for pair in pairwise(requests))
+    return [(second.start - (first.end or first.start), second.url) for first, second in pairs]
+
+
+def assert_polite(web, delay):
+    assert [pause for pause in pauses(web) if pause[0] < delay] == []
 
 
 def kill_a_worker(lab, corpus):

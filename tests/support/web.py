@@ -63,7 +63,7 @@ def html(links=(), title="", text="", **more):
 
 
 class Web:
-    def __init__(self):
+    def __init__(self, address="127.0.0.1"):
         self.requests: list[Request] = []
         self.tunnels: list[Request] = []
         self.latency = 0.0  # Added to every answer.
@@ -74,9 +74,9 @@ class Web:
         self._closed, self._lock = threading.Event(), threading.RLock()
         self._folder = tempfile.TemporaryDirectory()
         self._context = cache(self._new_context)
-        self._server = _Server(("127.0.0.1", 0), lambda connection, *_: self._serve(connection))
+        self._server = _Server((address, 0), lambda connection, *_: self._serve(connection))
         self.port = self._server.server_address[1]
-        self.proxy = f"http://127.0.0.1:{self.port}"
+        self.proxy = f"http://{address}:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def __enter__(self):

@@ -92,10 +92,8 @@ def user_agent(contact: str) -> str:
 
 
 class Client:
-    def __init__(self, pool: Pool, permit: Callable[[], None]) -> None:
-        """`permit` is called just before each request is sent, and may raise to stop it."""
+    def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._permit = permit
 
     def close(self) -> None:
         self._pool.close()
@@ -131,14 +129,12 @@ class Client:
         connection, response = self._pool.take(route), None
         try:
             async with asyncio.timeout(settings.timeout):
-                self._permit()
                 if connection:
                     # The server may have closed it while the request was on its way.
                     with suppress(ResponseNeverReceived):
                         response = await _ask(connection, route, target, headers, reply)
                 if not (connection and response):
                     connection = await self._pool.open(route)
-                    self._permit()
                     response = await _ask(connection, route, target, headers, reply)
                 if wanted := 200 <= reply.status < 300:
                     await receive(response, reply, settings)

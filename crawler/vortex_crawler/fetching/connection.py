@@ -5,6 +5,7 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 from typing import Any
 
 from twisted.internet.defer import Deferred
@@ -65,11 +66,17 @@ class _Parser(HTTPClientParser):
 class Connection(HTTP11ClientProtocol):
     transport: Any
 
-    def __init__(self) -> None:
+    def __init__(self, may_send: Callable[[], bool]) -> None:
         super().__init__()
+        self._may_send = may_send
         self._step: asyncio.Future[BaseException | None] | None = None
         self._proxy_answer: bytes | None = None
         self._closed = False
+
+    def connectionMade(self) -> None:
+        # Asked at the socket: a process that was frozen wakes with requests in its buffers.
+        send = self.transport.writeSomeData
+        self.transport.writeSomeData = lambda data: send(data) if self._may_send() else 0
 
     @property
     def is_reusable(self) -> bool:

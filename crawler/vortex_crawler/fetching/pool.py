@@ -2,6 +2,7 @@
 
 import asyncio
 from base64 import b64encode
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -47,7 +48,15 @@ def parse_proxy(url: str) -> Proxy:
 
 
 class Pool:
-    def __init__(self, reactor: Any, size: int, resolver: Resolver | None = None) -> None:
+    def __init__(
+        self,
+        reactor: Any,
+        size: int,
+        resolver: Resolver | None = None,
+        *,
+        may_send: Callable[[], bool],
+    ) -> None:
+        self._may_send = may_send
         self._reactor = reactor
         self._size = size
         self._resolver = resolver or Resolver()
@@ -102,7 +111,7 @@ class Pool:
             patience = LAST_ADDRESS_TIMEOUT if address == addresses[-1] else ADDRESS_TIMEOUT
             # Despite its name, it takes IPv6 addresses too.
             endpoint = TCP4ClientEndpoint(self._reactor, address, port, patience)
-            connection = Connection()
+            connection = Connection(self._may_send)
             try:
                 await connectProtocol(endpoint, connection).asFuture(asyncio.get_running_loop())
             except ConnectError as error:
