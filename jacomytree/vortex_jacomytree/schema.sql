@@ -48,14 +48,19 @@ CREATE TABLE texts (
     digest INTEGER NOT NULL,  -- equal for equal texts
     declared TEXT NOT NULL,   -- its language, as the page gives it; 'und' if it gives none
     guessed TEXT NOT NULL,    -- and as its stop words do
+    title_length INTEGER NOT NULL,
+    body_length INTEGER NOT NULL,  -- in characters
     title TEXT NOT NULL,
     body BLOB NOT NULL        -- zlib of UTF-8
 );
-CREATE INDEX texts_catalogue ON texts (id, page, digest, declared, guessed);
+CREATE INDEX texts_catalogue ON texts (id, page, digest, declared, guessed, title_length, body_length);
 
 -- The index of the texts, by their ids. It is given them folded: no capitals, no accents.
-CREATE VIRTUAL TABLE search USING fts5(title, body, content = '', tokenize = 'ascii');
+CREATE VIRTUAL TABLE search USING fts5(title, body, content = '', columnsize = 0, tokenize = 'ascii');
 INSERT INTO search (search, rank) VALUES ('automerge', 8), ('crisismerge', 32);
+-- Row 0 is no text: it lets scores be read as counts of words. Its long body keeps the mean length
+-- of a small corpus away from 6 tokens, at which bm25() would give every page the same score.
+INSERT INTO search (rowid, title, body) VALUES (0, '§', replace(hex(zeroblob(10000)), '00', '¶ '));
 
 -- The words ever indexed, for the stemmers. `spelling` is '' when it is the token itself.
 CREATE TABLE words (token TEXT, spelling TEXT, PRIMARY KEY (token, spelling)) WITHOUT ROWID;

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import AMONG, Database, listed
 from vortex_jacomytree.search import languages
+from vortex_jacomytree.search.catalogue import FACTS, Facts
 from vortex_jacomytree.search.folding import fold
 
 
@@ -20,6 +21,10 @@ def digest(title: str, body: str) -> int:
     """The same for pages with the same text. Pages that have none go by their titles."""
     found = hashlib.sha1((body or title).encode(), usedforsecurity=False).digest()
     return int.from_bytes(found[:8]) >> 1
+
+
+def _code(language: str) -> str:
+    return language if language.isalpha() else languages.UNKNOWN
 
 
 def unpacked(body: bytes) -> str:
@@ -41,7 +46,7 @@ def write(corpus: Corpus, texts: dict[int, Text | None]) -> None:
     for page, text in texts.items():
         id, *old = stored.get(page, [0])
         if text and (text.title or text.body):
-            mark, declared = digest(text.title, text.body), text.language or languages.UNKNOWN
+            mark, declared = digest(text.title, text.body), _code(text.language)
             if old == [mark, declared, text.title]:
                 continue
             last += not id
@@ -50,11 +55,11 @@ def write(corpus: Corpus, texts: dict[int, Text | None]) -> None:
             leaving.append(id)
     _remove(corpus, leaving)
     rows = []
-    for id, (page, mark, declared, text) in sorted(coming.items()):
-        facts = id, page, mark, declared, languages.guess(text.body)
-        rows.append((*facts, text.title, zlib.compress(text.body.encode(), 1)))
-        catalogue.note(*facts)
-    db.executemany("INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    for id, (page, mark, declared, (title, body, _)) in sorted(coming.items()):
+        facts = Facts(id, page, mark, len(title), len(body), declared, languages.guess(body))
+        rows.append((*facts, title, zlib.compress(body.encode(), 1)))
+        catalogue.note(facts)
+    db.executemany(f"INSERT INTO texts ({FACTS}, title, body) VALUES (?{', ?' * 8})", rows)
     added = [(id, text) for id, (*_, text) in sorted(coming.items())]
     catalogue.vocabulary.learn(part for _, text in added for part in (text.title, text.body))
     db.executemany(
@@ -74,14 +79,14 @@ def _remove(corpus: Corpus, ids: list[int]) -> None:
         ((id, fold(title), fold(unpacked(body))) for id, title, body in rows),
     )
     for id in ids:
-        corpus.catalogue.note(id)
+        corpus.catalogue.note(Facts(id))
 
 
 def move(corpus: Corpus, page: int, heir: int) -> None:
     """The heir has no text of its own."""
-    query = "UPDATE texts SET page = ? WHERE page = ? RETURNING id, page, digest, declared, guessed"
+    query = f"UPDATE texts SET page = ? WHERE page = ? RETURNING {FACTS}"
     for facts in corpus.db.rows(query, heir, page):
-        corpus.catalogue.note(*facts)
+        corpus.catalogue.note(Facts(*facts))
 
 
 def read(db: Database, page: int) -> str | None:

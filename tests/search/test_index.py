@@ -140,7 +140,7 @@ def test_pagerank_is_refreshed_after_an_iteration_without_being_asked(desk, monk
     ("damage", "fault"),
     [
         ("INSERT INTO search (search) VALUES ('delete-all')", "is not in the search index"),
-        ("DELETE FROM texts", "not among the texts"),
+        ("DELETE FROM texts", "'otter' occurs 0 times in the texts, and 1"),
         ("UPDATE texts SET title = 'heron'", "'heron' occurs 1 times in the texts, and 0"),
         ("UPDATE texts SET body = x'00'", "cannot be read"),
     ],

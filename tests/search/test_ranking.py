@@ -1,5 +1,6 @@
 import math
 import random
+from collections import Counter
 
 import pytest
 
@@ -9,21 +10,19 @@ from vortex_jacomytree.search.matching import OTHER_FORM_WEIGHT, TITLE_WEIGHT
 
 def naive_bm25(pages, words):
     """A word's plural is its only other form."""
-    lengths = {url: len(f"{it['title']} {it['text']}".split()) for url, it in pages.items()}
-    average, scores = sum(lengths.values()) / len(pages), {}
+    scores = {}
     for word in words:
-        uses = {
-            url: sum(
-                weight * (part.count(word) + OTHER_FORM_WEIGHT * part.count(word + "s"))
-                for weight, part in ((TITLE_WEIGHT, it["title"].split()), (1, it["text"].split()))
-            )
-            for url, it in pages.items()
-        }
-        uses = {url: count for url, count in uses.items() if count}
-        idf = math.log(1 + (len(pages) - len(uses) + 0.5) / (len(uses) + 0.5))
-        for url, count in uses.items():
-            norm = 1.2 * (0.25 + 0.75 * lengths[url] / average)
-            scores.setdefault(url, []).append(idf * 2.2 * count / (count + norm))
+        factors = Counter()
+        for field, weight in (("title", TITLE_WEIGHT), ("text", 1)):
+            average = sum(len(it[field]) for it in pages.values()) / len(pages)
+            for url, it in pages.items():
+                tokens = it[field].split()
+                if uses := tokens.count(word) + OTHER_FORM_WEIGHT * tokens.count(word + "s"):
+                    norm = 1.2 * (0.25 + 0.75 * len(it[field]) / average)
+                    factors[url] += weight * 2.2 * uses / (uses + norm)
+        idf = math.log(1 + (len(pages) - len(factors) + 0.5) / (len(factors) + 0.5))
+        for url, factor in factors.items():
+            scores.setdefault(url, []).append(idf * factor)
     return scores
 
 

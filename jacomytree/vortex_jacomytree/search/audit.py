@@ -7,19 +7,16 @@ from collections.abc import Iterator
 from vortex_jacomytree import texts
 from vortex_jacomytree.database import Database
 from vortex_jacomytree.search import folding
+from vortex_jacomytree.search.matching import YARDSTICK
 
 # FTS5 cuts a longer token short, in bytes.
 LONGEST_TOKEN = 32768
 
 
 def faults(db: Database) -> Iterator[str]:
-    query = "SELECT page FROM texts WHERE id NOT IN (SELECT rowid FROM search)"
-    for page in db.column(query):
-        yield f"The text of page {page} is not in the search index."
-    for id in db.column("SELECT rowid FROM search WHERE rowid NOT IN (SELECT id FROM texts)"):
-        yield f"The search index holds text {id}, which is not among the texts."
     counted = Counter[bytes]()
-    for page, digest, title, packed in db.execute("SELECT page, digest, title, body FROM texts"):
+    query = "SELECT id, page, digest, title, body FROM texts"
+    for id, page, digest, title, packed in db.execute(query):
         try:
             body = texts.unpacked(packed)
         except (zlib.error, UnicodeError):
@@ -27,11 +24,17 @@ def faults(db: Database) -> Iterator[str]:
             continue
         if digest != texts.digest(title, body):
             yield f"The text of page {page} is not the one that was stored."
-        counted.update(folding.cut(f"{folding.fold(title)} {folding.fold(body)}").split())
+        tokens = folding.cut(f"{folding.fold(title)} {folding.fold(body)}").split()
+        counted.update(tokens)
+        query = "SELECT 1 FROM search(?) WHERE rowid = ?"
+        if tokens and not db.value(query, f'"{tokens[-1].decode()}"', id):
+            yield f"The text of page {page} is not in the search index."
     for token in [token for token in counted if len(token) > LONGEST_TOKEN]:
         counted[token[:LONGEST_TOKEN]] += counted.pop(token)
     db.run("CREATE VIRTUAL TABLE temp.tokens USING fts5vocab(main, search, row)")
     indexed = Counter(dict(db.rows("SELECT CAST(term AS BLOB), cnt FROM temp.tokens")))
+    # The words of row 0, which is no text.
+    counted.update({YARDSTICK.encode(): 1, "¶".encode(): 10_000})
     for token in sorted((indexed - counted) + (counted - indexed)):
         yield (
             f"The word {token[:80].decode(errors='replace')!r} occurs {counted[token]:,} times in "

@@ -1,16 +1,32 @@
 """What memory holds of each stored text, by the text's id."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from vortex_jacomytree.database import Database
-from vortex_jacomytree.memory.arrays import Array, mask_of, numbers, run_starts
+from vortex_jacomytree.memory.arrays import Array, ids_of, mask_of, numbers, run_starts
 from vortex_jacomytree.memory.columns import Column, Rollback
 from vortex_jacomytree.memory.pages import Pages
 from vortex_jacomytree.memory.ranks import RankCache
 from vortex_jacomytree.search.languages import UNKNOWN, USUAL
 from vortex_jacomytree.search.vocabulary import Vocabulary
+
+
+class Facts(NamedTuple):
+    """Columns of `texts`. With the id alone, there is no such text."""
+
+    id: int
+    page: int = 0
+    digest: int = 0
+    title_length: int = 0
+    body_length: int = 0
+    declared: str = UNKNOWN
+    guessed: str = UNKNOWN
+
+
+FACTS = ", ".join(Facts._fields)
 
 
 @dataclass(frozen=True)
@@ -23,6 +39,8 @@ class Shelf:
     page: Array
     entity: Array
     digest: Array
+    # A row for the titles, and one for the bodies.
+    lengths: Array
     # Places in `codes`: what the page says that it is written in, and what its words say.
     declared: Array
     guessed: Array
@@ -74,47 +92,38 @@ class Catalogue:
         return self._codes.setdefault(language, len(self._codes))
 
     def _load(self) -> None:
-        ids, pages, digests, declared, guessed = self._db.rows(
-            """SELECT group_concat(id), group_concat(page), group_concat(digest),
-            group_concat(declared, char(10)), group_concat(guessed, char(10))
-            FROM texts INDEXED BY texts_catalogue"""
+        selected = ", ".join(f"group_concat({name})" for name in Facts._fields)
+        *figures, declared, guessed = self._db.rows(
+            f"SELECT {selected} FROM texts INDEXED BY texts_catalogue"
         )[0]
-        kinds = (np.int32, np.int64, np.int32, np.int32)
-        self._columns = [Column(kind, 0, self._rollback) for kind in kinds]
-        places = numbers(ids)
-        codes = [
-            list(map(self._code, each.split("\n"))) if ids else [] for each in (declared, guessed)
+        ids, *columns = map(numbers, figures)
+        columns += [
+            ids_of(map(self._code, codes.split(",") if codes else ()))
+            for codes in (declared, guessed)
         ]
-        for column, values in zip(
-            self._columns, (numbers(pages), numbers(digests), *codes), strict=True
-        ):
-            column.grow(int(places.max(initial=0)) + 1)
-            column.values[places] = values
+        self._columns = [Column(np.int64, 0, self._rollback) for _ in columns]
+        for column, values in zip(self._columns, columns, strict=True):
+            column.grow(int(ids.max(initial=0)) + 1)
+            column.values[ids] = values
 
-    def note(
-        self,
-        id: int,
-        page: int = 0,
-        digest: int = 0,
-        declared: str = UNKNOWN,
-        guessed: str = UNKNOWN,
-    ) -> None:
-        """Mirror a row of `texts`; with the id alone, its removal."""
+    def note(self, facts: Facts) -> None:
+        """Mirror a row of `texts`."""
         self.version += 1
-        values = (page, digest, self._code(declared), self._code(guessed))
+        values = (*facts[1:-2], self._code(facts.declared), self._code(facts.guessed))
         for column, value in zip(self._columns, values, strict=False):
-            column.grow(id + 1)
-            column.set([id], value)
+            column.grow(facts.id + 1)
+            column.set([facts.id], value)
             column.unsettled.clear()
 
     def shelf(self) -> Shelf:
         if not self._columns:
             self._load()
-        name, digest, declared, guessed = (column.values.copy() for column in self._columns)
+        table = np.stack([column.values for column in self._columns])
+        name, digest, _, _, declared, guessed = table
         page, live = self._pages.canon.values[name], name > 0
         if (aliased := page != name).any():
             rivals = np.flatnonzero(mask_of(page[aliased], len(self._pages))[page])
             rivals = rivals[np.lexsort((name[rivals], aliased[rivals], page[rivals]))]
             live[np.delete(rivals, run_starts(page[rivals]))] = False
         entity = np.where(live, self._pages.owner.values[page], 0)
-        return Shelf(live, page, entity, digest, declared, guessed, list(self._codes))
+        return Shelf(live, page, entity, digest, table[2:4], declared, guessed, list(self._codes))

@@ -43,7 +43,9 @@ def _fold(digests: Array, values: Array) -> tuple[Array, Array]:
     starts = run_starts(digests[order])
     sizes = np.diff(starts, append=len(order))
     top = values[order] == np.repeat(np.maximum.reduceat(values[order], starts), sizes)
-    return np.minimum.reduceat(np.where(top, order, len(order)), starts), sizes
+    copies = np.zeros(len(order), int)
+    copies[np.minimum.reduceat(np.where(top, order, len(order)), starts)] = sizes
+    return np.flatnonzero(copies), copies[copies > 0]
 
 
 def search_pages(corpus: Corpus, query: HitQuery) -> HitList:

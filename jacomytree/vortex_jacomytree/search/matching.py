@@ -18,13 +18,14 @@ from vortex_jacomytree.search import vocabulary
 from vortex_jacomytree.search.catalogue import Shelf
 from vortex_jacomytree.search.syntax import Query, Term
 
-# As in FTS5's bm25().
-K1, LEAST_IDF = 1.2, 1e-6
-# What one occurrence is worth in the title, and in another form than the one typed.
-TITLE_WEIGHT, OTHER_FORM_WEIGHT = 20.0, 0.5
+K1, B = 1.2, 0.75
+# What the title is worth against the body, and another form against the one that was typed.
+TITLE_WEIGHT, OTHER_FORM_WEIGHT = 1.0, 0.5
 
-# With weights this small, bm25() is linear in a word's frequency, so that forms can be added up.
-_TINY, _PRECISION = 1e-15, 1e12
+# Row 0 of the index has this token once. No text has it, since it folds to a space.
+YARDSTICK = "§"
+# A use in the title counts for more than any body has, so that one number carries both counts.
+_TINY, _IN_TITLE = 1e-30, 1 << 24
 
 
 @dataclass(frozen=True)
@@ -119,30 +120,43 @@ class Matcher:
             mask &= ~self.having(term)
         return mask
 
-    def saturation(self, term: Term, ids: Array) -> Array:
-        """From 0 to 1, how much some texts use a term: BM25's factor for its frequency."""
-        wanted, frequency = mask_of(ids, self._size), np.zeros(self._size)
+    def _frequencies(self, term: Term, ids: Array) -> Array:
+        """How often some texts use a term: a row for their titles, and one for their bodies.
+
+        FTS5 tells this only through bm25(). With tiny weights and no page sizes, that is in
+        proportion to the weighted uses, and the index's row 0 gives the value of one.
+        """
+        wanted, uses = mask_of(ids, self._size), np.zeros((2, self._size))
         forms = [form for form in self.forms(term) if wanted[form.texts[form.counts]].any()]
         # The LIMIT keeps bm25() out of the aggregate, where it cannot run.
         found = self._db.value(
-            """SELECT json_group_array((SELECT group_concat(score) FROM (
-                SELECT CAST(bm25(search, ?1 * ?2, ?1) * (j.value ->> 1) AS INTEGER) AS score
+            f"""SELECT json_group_array((SELECT group_concat(n) FROM (
+                SELECT CAST(bm25(search, ?1 * ?2, ?1) * (j.value ->> 1)
+                    / (SELECT bm25(search, ?1, ?1) FROM search('{YARDSTICK}')) + 0.5 AS INTEGER) n
                 FROM search(j.value ->> 0) WHERE substr(?3, rowid + 1, 1) = x'01' LIMIT -1
             ))) FROM json_each(?4) j""",
-            *(_TINY, TITLE_WEIGHT, wanted.tobytes()),
-            listed((form.expression, self._scale(form)) for form in forms),
+            *(_TINY, _IN_TITLE, wanted.tobytes()),
+            listed((f.expression, self._idf(1) / self._idf(len(f.texts))) for f in forms),
         )
-        for form, scores in zip(forms, json.loads(found), strict=True):
+        for form, packed in zip(forms, json.loads(found), strict=True):
             scored = wanted[form.texts]
-            weights = form.counts[scored] * (form.weight / _PRECISION)
-            frequency[form.texts[scored]] += numbers(scores) * weights
-        saturated: Array = frequency[ids] / (1 + frequency[ids])
-        return saturated
+            weights, texts = form.counts[scored] * form.weight, form.texts[scored]
+            for row, counts in zip(uses, np.divmod(numbers(packed), _IN_TITLE), strict=True):
+                row[texts] += counts * weights
+        return uses[:, ids]
 
-    def _scale(self, form: Form) -> float:
-        """Takes FTS5's sign and its IDF out of a score."""
-        idf = math.log((self._indexed - len(form.texts) + 0.5) / (len(form.texts) + 0.5))
-        return -_PRECISION / (_TINY * (K1 + 1) * (idf if idf > 0 else LEAST_IDF))
+    def _idf(self, having: int) -> float:
+        """The one in FTS5's bm25(), which counts row 0."""
+        idf = math.log((self._indexed + 1 - having + 0.5) / (having + 0.5))
+        return idf if idf > 0 else 1e-6
+
+    def saturation(self, term: Term, ids: Array) -> Array:
+        """From 0 to 1, how much some texts use a term: BM25's factor, for title and body apart."""
+        uses, lengths = self._frequencies(term, ids), self._shelf.lengths
+        usual = np.maximum(lengths.sum(axis=1, keepdims=True), 1) / max(self._indexed, 1)
+        title, body = uses / (uses + K1 * (1 - B + B * lengths[:, ids] / usual))
+        saturated: Array = (TITLE_WEIGHT * title + body) / (TITLE_WEIGHT + 1)
+        return saturated
 
     def bm25(self, asked: dict[Term, Array], ids: Array) -> Array:
         scores = np.zeros(len(ids))
@@ -151,5 +165,6 @@ class Matcher:
                 having = np.count_nonzero(self.having(term))
                 # Lucene's IDF: unlike that of FTS5, it stays of use for a word on most pages.
                 idf = math.log(1 + (self._indexed - having + 0.5) / (having + 0.5))
-                scores[counted] += idf * (K1 + 1) * self.saturation(term, ids[counted])
+                most = idf * (K1 + 1) * (TITLE_WEIGHT + 1)
+                scores[counted] += most * self.saturation(term, ids[counted])
         return scores

@@ -19,6 +19,8 @@ from vortex_jacomytree.search.matching import Matcher
 
 # How much each source of evidence counts. The last only does once the entity has text.
 ANCHORS, CITING, OWN = 0.3, 0.1, 0.6
+# One use of one keyword brings a page of usual length about half of the way to 1.
+STEEPNESS = 3.0
 
 
 def keywords(text: str) -> list[syntax.Query]:
@@ -81,7 +83,7 @@ def _scores(
         total[ids] += sum(uses) / np.maximum(sum(where[ids] for where in asked.values()), 1)
     # By page: from 0 to 1, with more keywords and more uses of each.
     nearness = np.zeros(len(graph.owner))
-    nearness[shelf.page[shelf.live]] = 1 - np.exp(-total[shelf.live])
+    nearness[shelf.page[shelf.live]] = 1 - np.exp(-STEEPNESS * total[shelf.live])
 
     def mean(entities: Array, values: Array) -> Array:
         """Drawn towards 0 by one more case, so that one mention weighs less than ten."""
