@@ -190,6 +190,7 @@ class EntityQuery(Struct):
     limit: int = 1000
     cursor: str = ""
     exact_ranks: bool = True
+    implied_start_pages: bool = True
     thrift_spec: ClassVar[Spec] = {
         1: (12, "filter", blank(EntityFilter), True),
         2: (11, "order", False),
@@ -197,6 +198,7 @@ class EntityQuery(Struct):
         4: (8, "limit", False),
         5: (11, "cursor", False),
         6: (2, "exact_ranks", False),
+        7: (2, "implied_start_pages", False),
     }
 
 
@@ -495,12 +497,14 @@ class GraphQuery(Struct):
     level: str = "page"
     cursor: str = ""
     exact_ranks: bool = True
+    with_nodes: bool = True
     thrift_spec: ClassVar[Spec] = {
         1: (12, "filter", blank(EntityFilter), True),
         2: (2, "fold_rest", False),
         3: (11, "level", False),
         4: (11, "cursor", False),
         5: (2, "exact_ranks", False),
+        6: (2, "with_nodes", False),
     }
 
 

@@ -1,6 +1,7 @@
 """Runs JacomyTree on a data folder."""
 
 import os
+import sys
 
 # Its arrays are worked on by one thread at a time, and a pool would only slow the start.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -14,6 +15,9 @@ from vortex_jacomytree.service import Service
 
 def main() -> None:
     options = argument_parser("Vortex's memory structure.").parse_args()
+    # A thread gives way at each row that SQLite reads. At 5 ms to get its turn back, a short
+    # call would take seconds beside an export.
+    sys.setswitchinterval(0.0002)
     with serving("jacomytree", options) as process:
         library = Library(process.folder.corpora)
         server = Server(METHODS, Service(library), process.folder.secret())

@@ -95,6 +95,11 @@ class Corpus:
         db.value("SELECT count(*) FROM meta")
         return db
 
+    def fold_log(self) -> None:
+        """Call it without the lock."""
+        if self.path:
+            database.fold_log(self.path)
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """The file and the memory change together, or neither does."""

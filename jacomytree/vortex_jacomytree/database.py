@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable
+from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from vortex_idl.keys import KEY_VERSION
 
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"VRTX", "big")
+LOG_BYTES = 64 << 20
 
 # With `listed(values)` as its parameter, this tests membership in a list of any length.
 AMONG = "IN (SELECT value FROM json_each(?))"
@@ -111,11 +113,19 @@ def open_for_writing(path: Path) -> Database:
     db = open_checked(path)
     # FULL syncs each commit, so that what was acknowledged also survives a power cut.
     db.executescript(
-        """PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -65536;
-        PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 134217728;
-        PRAGMA temp_store = MEMORY;"""
+        f"""PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -65536;
+        PRAGMA wal_autocheckpoint = {2 * LOG_BYTES // 4096};
+        PRAGMA journal_size_limit = {LOG_BYTES}; PRAGMA temp_store = MEMORY;"""
     )
     return db
+
+
+def fold_log(path: Path) -> None:
+    """Copy a long log into the file, beside the writer. Its next commit cuts the log back."""
+    log = Path(f"{path}-wal")
+    if log.exists() and log.stat().st_size > LOG_BYTES:
+        with closing(connect(path)) as db:
+            db.executescript("PRAGMA synchronous = FULL; PRAGMA wal_checkpoint(PASSIVE);")
 
 
 def explain(error: sqlite3.Error, name: str) -> Unavailable | None:

@@ -48,7 +48,10 @@ def take(ids: Array, values: Array, limit: int, cursor: str) -> tuple[Array, str
     more = len(places) > limit
     if more:
         rest = values[places]
-        places = places[rest <= np.partition(rest, limit - 1)[limit - 1]]
+        # Sorting is quicker than partitioning when many values are equal.
+        last = np.sort(rest)[limit - 1]
+        ties = places[rest == last]
+        places = np.append(places[rest < last], ties[np.argsort(ids[ties], kind="stable")[:limit]])
     places = places[np.lexsort((ids[places], values[places]))[:limit]]
     return places, cursor_at(float(values[places[-1]]), int(ids[places[-1]])) if more else None
 

@@ -32,6 +32,19 @@ def on_corpus(
     return call
 
 
+def in_bulk(
+    write: Callable[Concatenate[Corpus, P], R],
+) -> Callable[Concatenate[Corpus, P], R]:
+    """Those who fill the log also wait for it to be folded into the file. Nobody else does."""
+
+    def call(corpus: Corpus, /, *arguments: P.args, **named: P.kwargs) -> R:
+        corpus.fold_log()
+        with corpus.lock:
+            return write(corpus, *arguments, **named)
+
+    return call
+
+
 def on_library(
     answer: Callable[Concatenate[Library, P], R],
 ) -> Callable[Concatenate["Service", P], R]:
@@ -75,11 +88,11 @@ class Service:
     renameTag = on_corpus(tags.rename_value)
 
     listPages = on_corpus(pages.list_pages, lock=False)
-    listBranches = on_corpus(pages.list_branches)
-    storeURLLinks = on_corpus(links.store, create=True)
+    listBranches = on_corpus(pages.list_branches, lock=False)
+    storeURLLinks = on_corpus(in_bulk(links.store), lock=False, create=True)
     addURLLinks = on_corpus(links.add, create=True)
     removeURLLinks = on_corpus(links.remove)
-    listURLLinks = on_corpus(link_queries.list_page_links)
+    listURLLinks = on_corpus(link_queries.list_page_links, lock=False)
     listWELinks = on_corpus(link_queries.list_entity_links)
     removeWELink = on_corpus(links.remove_entity_link)
     restoreWELink = on_corpus(links.restore_entity_link)
@@ -104,6 +117,6 @@ class Service:
     setIterationState = on_corpus(iterations.set_state)
     getBacklog = on_corpus(queue.backlog)
     listQueued = on_corpus(queue.list_queued)
-    storeResults = on_corpus(results.store)
+    storeResults = on_corpus(in_bulk(results.store), lock=False)
     getFrontiers = on_corpus(frontiers.get)
     advanceVisits = on_corpus(frontiers.advance)

@@ -38,6 +38,7 @@ class Workbench(Corpus):
 
     def some_entities(self, filters: Filters, limit: int = ROWS, **query: Any) -> EntityList:
         asked = EntityQuery(filter=self._filter(filters), limit=limit, exact_ranks=False, **query)
+        asked.implied_start_pages = False
         return self._core.listWebEntities(self.name, asked)
 
     def count(self, filters: Filters) -> int:
@@ -51,7 +52,7 @@ class Workbench(Corpus):
         return True
 
     def edges_among(self, entities: list[int]) -> Iterator[Edge]:
-        query = GraphQuery(filter=EntityFilter(ids=entities), exact_ranks=False)
+        query = GraphQuery(filter=EntityFilter(ids=entities), with_nodes=False)
         return Graph(
             lambda cursor: self._core.getWEGraph(self.name, replace(query, cursor=cursor)),
             lambda part: part.entities,

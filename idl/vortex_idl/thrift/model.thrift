@@ -161,6 +161,8 @@ struct EntityQuery {
   5: string cursor = ""
   /** False: on a large corpus, take the last PageRank computed and refresh it meanwhile. */
   6: bool exact_ranks = true
+  /** False: give only the start pages that users chose. The others take a search of all pages. */
+  7: bool implied_start_pages = true
 }
 
 struct EntityList {
@@ -360,6 +362,8 @@ struct GraphQuery {
   4: string cursor = ""
   /** As in EntityQuery. */
   5: bool exact_ranks = true
+  /** False: the edges alone, with `node_count` still set. Entity graph only. */
+  6: bool with_nodes = true
 }
 
 /** A page, or a stem with the summed PageRank of its pages and the id of the first. */

@@ -39,8 +39,9 @@ def _opening(corpus: Corpus, rows: list[sqlite3.Row]) -> Frontier:
     peeks = [row["entity"] for row in rows if row["kind"] == "peek"]
     chosen = start_pages.chosen(db, ids)
     others = set(ids).difference(chosen, peeks)
-    starts = chosen | start_pages.implied(db, others, start_pages.most_cited(corpus, others))
-    starts |= {entity: home for entity, home in start_pages.implied(db, peeks, {}).items() if home}
+    starts = chosen | start_pages.implied(db, others, start_pages.most_cited(corpus, others)())
+    homes = start_pages.implied(db, peeks, start_pages.NOT_CITED)
+    starts |= {entity: home for entity, home in homes.items() if home}
     candidates = [
         Candidate(entity=entity, address=address, depth=0, role="start")
         for entity in ids

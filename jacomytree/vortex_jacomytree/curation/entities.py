@@ -202,7 +202,7 @@ def _implied_start_pages(corpus: Corpus, edits: list[EntityEdit]) -> dict[int, l
         if corpus.exists(entity)
     }
     ids -= start_pages.chosen(corpus.db, ids).keys()
-    return start_pages.implied(corpus.db, ids, start_pages.most_cited(corpus, ids))
+    return start_pages.implied(corpus.db, ids, start_pages.most_cited(corpus, ids)())
 
 
 def _edit_start_pages(corpus: Corpus, entity: int, one: EntityEdit, implied: list[Address]) -> None:

@@ -16,7 +16,7 @@ from vortex_jacomytree.memory.link_pool import LinkPool
 # A page's links: for each target, the anchor text, the nofollow flag and the date first seen.
 Row = dict[int, tuple[str, bool, int]]
 
-WARMED_AT_ONCE = 2000
+WARMED_AT_ONCE = 500
 
 
 def row_from(links: Outlinks, ids: list[int], now: int) -> Row:

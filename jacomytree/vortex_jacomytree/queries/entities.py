@@ -1,5 +1,7 @@
 """Reading entities: one, a list, the owner of a key, and their nesting."""
 
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +37,7 @@ class Figures:
 
     network: Network
     ranks: Array
-    most_cited: start_pages.Cited
+    most_cited: start_pages.Cited | None
     topics: Array | None = None
 
 
@@ -75,7 +77,8 @@ def describe(db: Database, figures: Figures, ids: list[int]) -> list[Entity]:
     for id, category, value in db.rows(query, among):
         entities[id].tags.setdefault(category, []).append(value)
     chosen = start_pages.chosen(db, ids)
-    implied = start_pages.implied(db, entities.keys() - chosen, figures.most_cited)
+    cited = figures.most_cited
+    implied = start_pages.implied(db, entities.keys() - chosen, cited) if cited else {}
     for id, addresses in (chosen | implied).items():
         entities[id].start_pages = [address.url for address in addresses]
         entities[id].start_pages_chosen = id in chosen
@@ -95,19 +98,33 @@ def _ranks(corpus: Corpus, exact: bool) -> Array:
     return rank()
 
 
-def _describe_now(corpus: Corpus, ranks: Array, near: Array | None, ids: list[int]) -> list[Entity]:
+def _describing(
+    corpus: Corpus,
+    rank: Callable[[], Array],
+    near: Array | None,
+    ids: list[int],
+    implied: bool = True,
+) -> Callable[[], list[Entity]]:
+    """Take it with the lock, and call it without: the entities as they are now."""
     network = corpus.network()
-    most_cited = start_pages.most_cited(corpus, ids)
-    return describe(
-        corpus.db, Figures(network, padded(ranks, len(network.status)), most_cited, near), ids
-    )
+    most_cited = start_pages.most_cited(corpus, ids) if implied else lambda: None
+    db = corpus.reader()
+
+    def described() -> list[Entity]:
+        with closing(db):
+            figures = Figures(network, padded(rank(), len(network.status)), most_cited(), near)
+            return describe(db, figures, ids)
+
+    return described
 
 
 def get(corpus: Corpus, id: int) -> Entity:
-    ranks, near = _ranks(corpus, exact=False), topics(corpus, exact=False)
+    near = topics(corpus, exact=False)
     with corpus.lock:
         corpus.require(id)
-        return _describe_now(corpus, ranks, near, [id])[0]
+        rank = corpus.entity_ranks(exact=False)
+        described = _describing(corpus, rank, near, [id])
+    return described()[0]
 
 
 def lookup(corpus: Corpus, key: str) -> Entity:
@@ -162,9 +179,8 @@ def list_entities(corpus: Corpus, query: EntityQuery) -> EntityList:
                 ids, -values if query.descending else values, query.limit, query.cursor
             )
             page = ids[places].tolist()
-        return EntityList(
-            entities=_describe_now(corpus, ranks, near, page), total=len(ids), cursor=cursor
-        )
+        described = _describing(corpus, lambda: ranks, near, page, query.implied_start_pages)
+    return EntityList(entities=described(), total=len(ids), cursor=cursor)
 
 
 def _sort_values(corpus: Corpus, order: str, scores: Array, ids: Array) -> Array:

@@ -11,7 +11,7 @@ from vortex_idl.errors import Refused
 from vortex_idl.model import ROOT, GraphQuery, GraphSlice, UrlNode
 from vortex_jacomytree.corpus import Corpus, PageGraph
 from vortex_jacomytree.database import AMONG, Database, listed
-from vortex_jacomytree.memory.arrays import Array, pack, padded, summed, tally, unpack
+from vortex_jacomytree.memory.arrays import Array, distinct, pack, padded, summed, tally, unpack
 from vortex_jacomytree.memory.columns import Rollback
 from vortex_jacomytree.memory.network import Edges, Network, count_degrees
 from vortex_jacomytree.memory.prefixes import Prefixes
@@ -63,21 +63,23 @@ def _sliced(blank: GraphSlice, nodes: Iterable[GraphSlice], edges: Iterable[Edge
 def _entities(corpus: Corpus, query: GraphQuery) -> Slices:
     with corpus.lock:
         mask, network = matching(corpus, query.filter), corpus.network()
-        rank = corpus.entity_ranks(query.exact_ranks)
-        most_cited = start_pages.most_cited(corpus, np.flatnonzero(mask))
+        rank = corpus.entity_ranks(query.exact_ranks) if query.with_nodes else None
+        most_cited = start_pages.most_cited(corpus, np.flatnonzero(mask) if rank else ())
         db = corpus.reader()
     with closing(db):
-        figures = Figures(network, rank(), most_cited)
+        figures = Figures(network, rank() if rank else np.zeros(len(mask)), most_cited())
         if query.fold_rest and (rest := network.present & ~mask).any():
             figures, edges = _folded(figures, rest)
             mask[ROOT] = True
         else:
-            edges = network.edges(*([] if (mask == network.present).all() else [mask, mask]))
+            edges = (
+                network.edges() if (mask == network.present).all() else network.edges(mask, mask)
+            )
         ids = np.flatnonzero(mask)
         blank = GraphSlice(node_count=len(ids), edge_count=len(edges.sources))
         nodes = (
             replace(blank, entities=describe(db, figures, ids[part].tolist()))
-            for part in _parts(len(ids), ENTITIES_AT_ONCE)
+            for part in _parts(len(ids) if query.with_nodes else 0, ENTITIES_AT_ONCE)
         )
         yield from _sliced(blank, nodes, [edges])
 
@@ -108,7 +110,8 @@ def _urls(corpus: Corpus, query: GraphQuery) -> Slices:
     with corpus.lock:
         entities, graph = matching(corpus, query.filter), corpus.page_graph()
         rows, passes = corpus.pool.rows_in(entities), corpus.settings.stem_passes
-        readings = np.flatnonzero(corpus.pages.read_as_alias(np.arange(len(corpus.pages))))
+        ends = distinct(corpus.pages.canon.values[corpus.pages.aliases()])
+        readings = ends[corpus.pages.read_as_alias(ends)]
         aliases = {page: corpus.pages.reading(page) for page in readings.tolist()}
         db = corpus.reader()
     with closing(db):

@@ -1,6 +1,8 @@
 """Reading links: between pages with their evidence, and between entities with their weights."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,31 +18,94 @@ from vortex_idl.model import (
 )
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.memory.arrays import Array, joined, mask_of, pack, unpack
+from vortex_jacomytree.memory.link_pool import LinkView
 from vortex_jacomytree.memory.links import Row, read_row
 from vortex_jacomytree.memory.network import Edges
 from vortex_jacomytree.paging import check_limit, cursor_at, read_cursor, take
 from vortex_jacomytree.queries.start_pages import loosely
 
+# With more links than this to look through, the corpus is let go first.
+FEW_LINKS = 2_000_000
+
+
+@dataclass(frozen=True)
+class _Scan:
+    """The rows that may hold the links of a query, and all that is needed to read them."""
+
+    query: LinkQuery
+    view: LinkView
+    rows: Array
+    owner: Array
+    target: int | None
+
+    def size(self) -> int:
+        return int((self.view.offsets[self.rows + 1] - self.view.offsets[self.rows]).sum())
+
+    def frozen(self) -> "_Scan":
+        view = replace(self.view, canon=self.view.canon.copy())
+        return replace(self, view=view, owner=self.owner.copy())
+
+    def _matching(self) -> Iterator[Array]:
+        query, owner, target = self.query, self.owner, self.target
+        for sources, targets in self.view.edges(self.rows):
+            if target:
+                sources, targets = sources[targets == target], targets[targets == target]
+            keep = np.ones(len(sources), bool)
+            if query.target_entity is not None:
+                keep &= owner.take(targets) == query.target_entity
+            if query.external:
+                keep &= owner.take(targets) != owner.take(sources)
+            yield pack(sources[keep], targets[keep])
+
+    def run(self, after: int, total: int | None) -> tuple[Array, int]:
+        """More links than the limit, if there are; and the total, which is counted if unknown."""
+        parts, held, seen = [], 0, 0
+        for codes in self._matching():
+            seen += len(codes)
+            if held <= self.query.limit:
+                parts.append(np.sort(codes[codes > after]))
+                held += len(parts[-1])
+            if total is not None and held > self.query.limit:
+                break
+        return joined(parts), seen if total is None else total
+
 
 def list_page_links(corpus: Corpus, query: LinkQuery) -> LinkList:
-    """The cursor carries the total, so that only the first call counts every link."""
+    """The cursor carries the total, so that at most the first call counts every link."""
     check_limit(query.limit)
-    after, total = read_cursor(query.cursor, int, int) if query.cursor else (-1, 0)
-    parts, held = [], 0
-    for codes in _matching(corpus, query, after >> 32):
-        if held <= query.limit:
-            parts.append(np.sort(codes[codes > after]))
-            held += len(parts[-1])
-        if not query.cursor:
-            total += len(codes)
-        elif held > query.limit:
-            break
-    codes = joined(parts)[: query.limit]
-    cursor = cursor_at(int(codes[-1]), total) if held > query.limit else None
-    return LinkList(links=_evidence(corpus, codes), total=total, cursor=cursor)
+    after, total = read_cursor(query.cursor, int, int) if query.cursor else (-1, None)
+    with ExitStack() as held:
+        held.enter_context(corpus.lock)
+        if not (scan := _plan(corpus, query, after >> 32)):
+            return LinkList(links=[], total=0)
+        total = _known_total(corpus, query) if total is None else total
+        if scan.size() > FEW_LINKS:
+            scan = scan.frozen()
+            held.close()
+        codes, total = scan.run(after, total)
+        with corpus.lock:
+            links = _evidence(corpus, codes[: query.limit])
+    more = len(codes) > query.limit
+    cursor = cursor_at(int(codes[query.limit - 1]), total) if more else None
+    return LinkList(links=links, total=total, cursor=cursor)
 
 
-def _matching(corpus: Corpus, query: LinkQuery, first: int) -> Iterator[Array]:
+def _one(entity: int | None, size: int) -> Array | None:
+    return None if entity is None else mask_of(entity, size)
+
+
+def _known_total(corpus: Corpus, query: LinkQuery) -> int | None:
+    """Between entities, the weights tell."""
+    if query.source_key is not None or query.target_key is not None:
+        return None
+    ends = (
+        _one(id, len(corpus.status.values)) for id in (query.source_entity, query.target_entity)
+    )
+    pairs, weights = corpus.weights.pairs.among(*ends)
+    return int((weights[np.not_equal(*unpack(pairs))] if query.external else weights).sum())
+
+
+def _plan(corpus: Corpus, query: LinkQuery, first: int) -> _Scan | None:
     pages, weights = corpus.pages, corpus.weights
     weights.settle()
     owner, canon = pages.owner.values, pages.canon.values
@@ -50,26 +115,18 @@ def _matching(corpus: Corpus, query: LinkQuery, first: int) -> Iterator[Array]:
     )
     corpus.require(*(id for id in (query.source_entity, query.target_entity) if id is not None))
     if 0 in (source, target):
-        return
-    entities = np.ones(len(weights.pages), bool)
+        return None
+    cited, size = int(owner[target]) if target else query.target_entity, len(weights.pages)
     if query.source_entity is not None:
-        entities = mask_of(query.source_entity, len(entities))
-    cited = int(owner[target]) if target else query.target_entity
-    if cited is not None:
-        entities &= weights.citers(mask_of(cited, len(entities)))
-        entities[cited] &= not query.external
+        entities = mask_of(query.source_entity, size)
+    else:
+        entities = np.ones(size, bool) if cited is None else weights.citers(mask_of(cited, size))
+    if query.external and cited is not None:
+        entities[cited] = False
     view, rows = weights.view(), corpus.pool.rows_in(entities)
     linking = canon[view.sources[rows]]
     rows = rows[linking >= first if source is None else linking == source]
-    for sources, targets in view.edges(rows):
-        if target:
-            sources, targets = sources[targets == target], targets[targets == target]
-        keep = np.ones(len(sources), bool)
-        if query.target_entity is not None:
-            keep &= owner.take(targets) == query.target_entity
-        if query.external:
-            keep &= owner.take(targets) != owner.take(sources)
-        yield pack(sources[keep], targets[keep])
+    return _Scan(query, view, rows, owner, target)
 
 
 def _row(corpus: Corpus, page: int) -> Row:
@@ -88,6 +145,8 @@ def _evidence(corpus: Corpus, codes: Array) -> list[Link]:
     for source, target in zip(sources, targets, strict=True):
         if source != current:
             row, current = _row(corpus, source), source
+        if target not in row:
+            continue  # It has gone since a long scan began.
         anchor, nofollow, date = row[target]
         links.append(
             Link(
@@ -107,10 +166,7 @@ def list_entity_links(corpus: Corpus, query: EntityLinkQuery) -> EntityLinkList:
     check_limit(query.limit)
     corpus.require(*(id for id in (query.source, query.target) if id is not None))
     network = corpus.network()
-    sources, targets = (
-        None if id is None else mask_of(id, len(network.status))
-        for id in (query.source, query.target)
-    )
+    sources, targets = (_one(id, len(network.status)) for id in (query.source, query.target))
     if query.removed:
         edges = Edges(*unpack(network.removed), network.pairs.weights(network.removed))
         if sources is not None:

@@ -1,5 +1,6 @@
 """Reading pages: as a list, and as the branches of the URL tree."""
 
+from contextlib import closing
 from urllib.parse import unquote
 
 import numpy as np
@@ -10,8 +11,8 @@ from vortex_idl.errors import Refused
 from vortex_idl.model import Branch, BranchList, Page, PageList, PageQuery, Prefix
 from vortex_jacomytree import texts
 from vortex_jacomytree.corpus import Corpus
-from vortex_jacomytree.database import AMONG, listed
-from vortex_jacomytree.memory.arrays import NONE, Array, numbers, padded
+from vortex_jacomytree.database import AMONG, Database, listed
+from vortex_jacomytree.memory.arrays import NONE, Array, mask_of, numbers, picked
 from vortex_jacomytree.paging import MAX_LIMIT, check_limit, cursor_at, read_cursor, take
 from vortex_jacomytree.queries.filters import matching
 
@@ -28,30 +29,35 @@ def list_pages(corpus: Corpus, query: PageQuery) -> PageList:
         raise Refused(f"{unknown.pop()!r} is not an outcome. Use one of {', '.join(OUTCOMES)}.")
     ranks = corpus.page_ranks(query.exact_ranks)
     with corpus.lock:
-        entities, ranks = matching(corpus, query.filter), padded(ranks, len(corpus.pages))
+        entities = matching(corpus, query.filter)
         if query.order == "id":
             ids, total, cursor = _by_id(corpus, query, entities)
         else:
             ids = _select(corpus, query, entities, 0, len(corpus.pages))
-            values = corpus.weights.indegree if query.order == "indegree" else ranks
-            places, cursor = take(ids, -values[ids], query.limit, query.cursor)
+            values = (
+                corpus.weights.indegree[ids] if query.order == "indegree" else picked(ranks, ids)
+            )
+            places, cursor = take(ids, -values, query.limit, query.cursor)
             ids, total = ids[places], len(ids)
         pages = describe(corpus, ids.tolist(), ranks, query.with_text)
         return PageList(pages=pages, total=total, cursor=cursor)
 
 
 def _by_id(corpus: Corpus, query: PageQuery, entities: Array) -> tuple[Array, int, str | None]:
-    """The cursor carries the total, so that only the first call looks at every page."""
+    """The cursor carries the total, so that at most the first call looks at every page."""
     size, limit = len(corpus.pages), query.limit
     if query.cursor:
         first, total = read_cursor(query.cursor, int, int)
-        ids, first, window = NONE, max(first, 0), 4 * limit
-        while len(ids) <= limit and first < size:
-            ids = np.append(ids, _select(corpus, query, entities, first, first + window))
-            first, window = first + window, 2 * window
+        ids = NONE
+    elif query.key is None and not query.under and query.outcomes is None:
+        ids, first, total = NONE, 0, int(corpus.weights.pages[entities].sum())
     else:
-        ids = _select(corpus, query, entities, 0, size)
+        ids, first = _select(corpus, query, entities, 0, size), size
         total = len(ids)
+    first, window = max(first, 0), 4 * limit
+    while len(ids) <= limit and first < size:
+        ids = np.append(ids, _select(corpus, query, entities, first, first + window))
+        first, window = first + window, 2 * window
     return ids[:limit], total, cursor_at(int(ids[limit]), total) if len(ids) > limit else None
 
 
@@ -61,7 +67,7 @@ def _select(corpus: Corpus, query: PageQuery, entities: Array, first: int, end: 
         first, end = max(first, page), min(end, page + 1)
     ids = corpus.pages.of(entities, first, end)
     if query.under:
-        ids = ids[np.isin(ids, _below(corpus, query.under), kind="table")]
+        ids = ids[np.isin(ids, _below(corpus.db, query.under), kind="table")]
     if query.outcomes is not None and len(ids):
         # With `not_fetched`, it is the pages with another outcome that are looked for.
         unfetched = "not_fetched" in query.outcomes
@@ -77,9 +83,9 @@ def _select(corpus: Corpus, query: PageQuery, entities: Array, first: int, end: 
     return ids
 
 
-def _below(corpus: Corpus, key: str) -> Array:
+def _below(db: Database, key: str) -> Array:
     query = "SELECT group_concat(id) FROM pages WHERE key >= ? AND key < ?"
-    return numbers(corpus.db.value(query, *keys.subtree(key)))
+    return numbers(db.value(query, *keys.subtree(key)))
 
 
 def describe(corpus: Corpus, ids: list[int], ranks: Array, with_text: bool = False) -> list[Page]:
@@ -94,7 +100,7 @@ def describe(corpus: Corpus, ids: list[int], ranks: Array, with_text: bool = Fal
             listed(readings),
         )
     }
-    figures = (pages.owner.values[ids], corpus.weights.indegree[ids], ranks[ids])
+    figures = (pages.owner.values[ids], corpus.weights.indegree[ids], picked(ranks, ids))
     found = []
     for id, reading, owner, indegree, rank in zip(
         ids, readings, *(column.tolist() for column in figures), strict=True
@@ -110,29 +116,34 @@ def describe(corpus: Corpus, ids: list[int], ranks: Array, with_text: bool = Fal
 
 
 def list_branches(corpus: Corpus, key: str, cursor: str) -> BranchList:
+    """Near the root this counts most of the corpus, so it does that without the lock."""
     (after,) = read_cursor(cursor, str) if cursor else ("",)
     after, end = max(after, key), keys.subtree(key)[1]
-    canon = corpus.pages.canon.values
-    branches: list[Branch] = []
+    with corpus.lock:
+        aliases, db = mask_of(corpus.pages.aliases(), len(corpus.pages)), corpus.reader()
+    children: list[tuple[str, int, bool]] = []
     query = "SELECT min(key) FROM pages WHERE key > ? AND key < ?"
-    while first := corpus.db.value(query, after, end):
-        if len(branches) == BRANCHES_AT_ONCE:
-            return BranchList(branches=branches, cursor=cursor_at(after))
-        child = first[: first.index("|", len(key)) + 1]
-        after, ids = keys.subtree(child)[1], _below(corpus, child)
-        owner, owned, _ = corpus.prefixes.match(child)
-        if pages := int((canon[ids] == ids).sum()):
-            branches.append(
-                Branch(
-                    prefix=Prefix(key=child, url=keys.url(child)),
-                    label=_label(child[len(key) : -1]),
-                    pages=pages,
-                    has_children=len(ids) > (first == child),
-                    owner=corpus.refs([owner])[owner],
-                    is_prefix=owned == child,
-                )
-            )
-    return BranchList(branches=branches)
+    with closing(db):
+        while (first := db.value(query, after, end)) and len(children) < BRANCHES_AT_ONCE:
+            child = first[: first.index("|", len(key)) + 1]
+            after, ids = keys.subtree(child)[1], _below(db, child)
+            if pages := len(ids) - int(aliases[ids].sum()):
+                children.append((child, pages, len(ids) > (first == child)))
+    with corpus.lock:
+        matches = [corpus.prefixes.match(child[0]) for child in children]
+        owners = corpus.refs({match[0] for match in matches})
+    branches = [
+        Branch(
+            prefix=Prefix(key=child, url=keys.url(child)),
+            label=_label(child[len(key) : -1]),
+            pages=pages,
+            has_children=has_children,
+            owner=owners[owner],
+            is_prefix=owned == child,
+        )
+        for (child, pages, has_children), (owner, owned, _) in zip(children, matches, strict=True)
+    ]
+    return BranchList(branches=branches, cursor=cursor_at(after) if first else None)
 
 
 def _label(token: str) -> str:

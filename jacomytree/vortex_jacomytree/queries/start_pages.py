@@ -1,20 +1,33 @@
 """Where the crawl of an entity starts: the pages that users chose, or else its best known."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from vortex_idl.model import ROOT, Address
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import AMONG, Database, listed
-from vortex_jacomytree.memory.arrays import Array, ids_of, mask_of, pack, run_starts
+from vortex_jacomytree.memory.arrays import (
+    NONE,
+    Array,
+    ids_of,
+    mask_of,
+    numbers,
+    pack,
+    run_starts,
+    spans,
+)
+from vortex_jacomytree.memory.pages import pages_of
 
 MOST_CITED = 5
 # Ties go to the shorter key, and not to the page that happened to be stored first.
 MAX_TIES = 1000
 
-Cited = dict[int, list[tuple[int, int]]]
+# With more pages than this to look through, the corpus is let go first.
+FEW_PAGES = 200_000
 
 _TRIMMINGS = re.compile(r"^https?://(www\.)?|/$", re.IGNORECASE)
 
@@ -35,42 +48,85 @@ def chosen(db: Database, ids: Collection[int]) -> dict[int, list[Address]]:
     return found
 
 
-def most_cited(corpus: Corpus, ids: Collection[int]) -> Cited:
-    """Each entity's most cited pages and those that tie with the last, with their indegrees."""
+@dataclass(frozen=True)
+class Cited:
+    """Pages that are cited, with their owners in rising order and their indegrees."""
+
+    owners: Array
+    pages: Array
+    counts: Array
+
+    def where(self, places: Array) -> "Cited":
+        return Cited(self.owners[places], self.pages[places], self.counts[places])
+
+    def leading(self, ranks: Array) -> "Cited":
+        """Each entity's pages of the lowest ranks, in order, and those that tie with the last."""
+        if not len(ranks):
+            return self
+        codes = pack(self.owners, ranks)
+        order = np.argsort(codes, kind="stable")
+        codes, starts = codes[order], run_starts(self.owners[order])
+        sizes = np.diff(starts, append=len(order))
+        last = codes[starts + np.minimum(sizes, MOST_CITED) - 1]
+        kept = np.minimum(np.searchsorted(codes, last, "right") - starts, MAX_TIES)
+        return self.where(order[spans(starts, kept)])
+
+
+NOT_CITED = Cited(NONE, NONE, NONE)
+
+
+def most_cited(corpus: Corpus, ids: Collection[int]) -> Callable[[], Cited]:
+    """Take it with the lock, and call it with or without: some entities' most cited pages."""
     if not len(ids):
-        return {}
+        return lambda: NOT_CITED
     corpus.weights.settle()
     entities = mask_of(ids_of(ids), len(corpus.status.values))
     entities[ROOT] = False
-    pages = corpus.pages.of(entities)
-    pages = pages[corpus.weights.indegree[pages] > 0]
-    if not len(pages):
-        return {}
-    owner, cited = corpus.pages.owner.values[pages], corpus.weights.indegree[pages]
-    order = np.argsort(pack(owner, cited.max() - cited), kind="stable")
-    pages, owner, cited = pages[order], owner[order], cited[order]
-    starts = run_starts(owner)
-    first: Array = np.repeat(starts, np.diff(starts, append=len(pages)))
-    place = np.arange(len(pages)) - first
-    last = cited[np.minimum(first + MOST_CITED - 1, len(pages) - 1)]
-    keep = (place < MOST_CITED) | ((place < MAX_TIES) & (cited == last))
-    found: Cited = {}
-    for entity, page, count in zip(*(a[keep].tolist() for a in (owner, pages, cited)), strict=True):
-        found.setdefault(entity, []).append((page, count))
-    return found
+    columns = corpus.pages.owner.values, corpus.pages.canon.values, corpus.weights.indegree
+    if len(ids) > 1 and corpus.weights.pages[entities].sum() > FEW_PAGES:
+        return partial(_most_cited, entities, *(column.copy() for column in columns))
+    found = _most_cited(entities, *columns)
+    return lambda: found
+
+
+def _most_cited(entities: Array, owner: Array, canon: Array, indegree: Array) -> Cited:
+    pages = pages_of(entities, owner, canon)
+    pages = pages[indegree[pages] > 0]
+    cited = Cited(owner[pages], pages, indegree[pages])
+    return cited.leading(cited.counts.max(initial=0) - cited.counts)
+
+
+def _shortest(db: Database, cited: Cited) -> Cited:
+    """Settle most ties by the lengths of keys, which is far quicker than reading the keys."""
+    query = """SELECT group_concat((SELECT length(key) FROM pages WHERE id = value))
+        FROM json_each(?)"""
+    lengths = np.minimum(numbers(db.value(query, listed(cited.pages))), 0xFFFF)
+    # Indegrees are many and large, but an entity's pages here have five of them at most.
+    level = np.cumsum(np.diff(pack(cited.owners, cited.counts), prepend=-1) != 0)
+    level -= level[np.searchsorted(cited.owners, cited.owners)]
+    return cited.leading(level << 16 | lengths)
 
 
 def implied(db: Database, ids: Collection[int], cited: Cited) -> dict[int, list[Address]]:
     """The most cited pages, then the home page, with no key, if it is not among them."""
-    pages = listed(page for entity in ids for page, _ in cited.get(entity, ()))
-    rows = db.rows(f"SELECT id, key, url FROM pages WHERE id {AMONG}", pages)
-    order = {page: (len(key), key, url) for page, key, url in rows}
+    entities = np.sort(ids_of(ids)).astype(cited.owners.dtype)
+    first, end = np.searchsorted(cited.owners, [entities, entities + 1])
+    cited = _shortest(db, cited.where(spans(first, end - first)))
+    rows = db.rows(
+        "SELECT p.key, url FROM json_each(?) CROSS JOIN pages p ON p.id = value",
+        listed(cited.pages),
+    )
+    best: dict[int, list[tuple[int, int, str, str]]] = {entity: [] for entity in ids}
+    for entity, count, (key, url) in zip(
+        cited.owners.tolist(), cited.counts.tolist(), rows, strict=True
+    ):
+        best[entity].append((-count, len(key), key, url))
     found = {}
     for entity, home in db.rows(
         f"SELECT id, home_page FROM entities WHERE id {AMONG}", listed(ids)
     ):
-        best = sorted((-count, *order[page]) for page, count in cited.get(entity, ()))
-        found[entity] = starts = [Address(key=key, url=url) for *_, key, url in best[:MOST_CITED]]
-        if home and loosely(home) not in [loosely(start.url) for start in starts]:
+        starts = [Address(key=page[2], url=page[3]) for page in sorted(best[entity])[:MOST_CITED]]
+        if home and loosely(home) not in (loosely(start.url) for start in starts):
             starts.append(Address(key="", url=home))
+        found[entity] = starts
     return found

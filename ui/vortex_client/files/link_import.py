@@ -18,7 +18,8 @@ from vortex_idl.wire import VortexError
 if TYPE_CHECKING:
     from vortex_client.files.transfers import LinkOptions, OnTransfer, Source, Transfers
 
-BATCH = 100_000
+# Curation waits while a batch is stored.
+BATCH = 10_000
 BATCH_CHARACTERS = 32_000_000
 STRIDE = 500
 KEPT_PROBLEMS = 1000
