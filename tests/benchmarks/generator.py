@@ -24,7 +24,7 @@ from vortex_jacomytree.memory.arrays import pack
 MENU, CHILDREN, RELATED, FOOTER, CITED = 25, 7, 10, 4, 6
 FAVOURITES = 30
 # A crawl works on many sites at once, and takes a few pages from each in turn.
-SITES_AT_ONCE, PAGES_IN_TURN, PAGES_IN_BATCH = 100, 10, 1000
+SITES_AT_ONCE, PAGES_IN_TURN, PAGES_IN_BATCH = 100, 10, 200
 
 _WORDS = [
     "".join(parts) for parts in product("bcdfglmnprstv", "aeiou", ("l", "nt", "ri", "sk"), "aeo")
@@ -84,11 +84,12 @@ class Batch:
 class Crawl:
     """Exactly `links` distinct links, among `entities` sites (by default, one for 200 links).
 
-    Sites are numbered from the most cited down. `crawled` lists those that have links out.
+    Sites are numbered from the most cited down. `crawled` lists those that have links out,
+    which are others in iterations 1 and 2.
     """
 
-    def __init__(self, links, entities=None, anchors=False):
-        self.links, self.anchors = links, anchors
+    def __init__(self, links, entities=None, anchors=False, iteration=0):
+        self.links, self.anchors, self._seed = links, anchors, 1 + iteration
         self.entities = entities or max(20, links // 200)
         if not 20 <= self.entities <= links // 10:
             raise ValueError("A crawl needs 20 entities at least, and ten links for each.")
@@ -97,7 +98,7 @@ class Crawl:
         count = int(np.clip(self._pages // 200, 4, self.entities // 4))
         shares = np.random.default_rng(0).lognormal(0, 1, count).clip(0.05, 8)
         self.sizes = np.ceil(shares / shares.sum() * self._pages).astype(int)
-        self.crawled = 5 + 3 * np.arange(count)
+        self.crawled = 5 + iteration + 3 * np.arange(count)
 
     def _turns(self):
         """The sites and the page numbers of each batch."""
@@ -139,7 +140,7 @@ class Crawl:
         return np.hstack([site << 32 | own, footer << 32, cited << 32 | deep])
 
     def batches(self):
-        random, done, left = np.random.default_rng(1), 0, self.links
+        random, done, left = np.random.default_rng(self._seed), 0, self.links
         for sites, pages in self._turns():
             sources = pack(sites, pages)
             targets = np.sort(self._targets(random, sites, pages, done))

@@ -1,0 +1,47 @@
+"""Runs the benchmarks. docs/performance.md has the figures and their method.
+
+    python -m tests.benchmarks [storage] [curation] [growth] [manuals] [hosts] [OPTIONS]
+    python -m tests.benchmarks files|search|workbench|cluster [ITS OWN ARGUMENTS]
+
+With no name, it runs the five of the first line. The exit code is 1 when a target is missed.
+"""
+
+import argparse
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.benchmarks.measure import Report
+
+SUITE = ("storage", "curation", "growth", "manuals", "hosts")
+STANDALONE = ("files", "search", "workbench", "cluster")
+
+
+def main():
+    if sys.argv[1:] and sys.argv[1] in STANDALONE:
+        module = f"{__package__}.{sys.argv[1]}"
+        sys.exit(subprocess.run([sys.executable, "-m", module, *sys.argv[2:]]).returncode)
+    parser = argparse.ArgumentParser(
+        "make bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    parser.add_argument("--runs", type=int, default=3, help="of each side of a comparison")
+    parser.add_argument("--largest", action="store_true", help="grow to 100 million links (8 GB)")
+    parser.add_argument("--manuals", type=Path, metavar="FOLDER", help="the manuals' web")
+    options = parser.parse_args()
+    if unknown := set(options.names).difference(SUITE):
+        parser.error(f"{unknown.pop()} is not one of {', '.join(SUITE)}")
+    if options.runs < 1:
+        parser.error("--runs must be 1 or more")
+    report = Report()
+    for name in options.names or SUITE:
+        with TemporaryDirectory(prefix="vortex-bench-") as folder:
+            import_module(f"{__package__}.{name}").run(report, Path(folder).resolve(), options)
+    if report.missed:
+        sys.exit("\nMissed: " + "; ".join(report.missed))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,159 @@
+"""A million links against hyphe-traph and networkx: storing, importing, grouping and ranking."""
+
+import os
+import shutil
+from collections import Counter
+from contextlib import closing
+
+import networkx
+import numpy as np
+from traph import Traph
+
+from tests.benchmarks.generator import Crawl, tree_of
+from tests.benchmarks.measure import agree, command, timed
+from vortex_client import Corpus, Vortex
+from vortex_jacomytree import corpus as stored
+from vortex_jacomytree.memory.link_pool import LinkPool
+from vortex_jacomytree.memory.links import Links
+from vortex_jacomytree.memory.ranks import pagerank
+from vortex_jacomytree.memory.weights import Weights
+
+LINKS = 1_000_000
+CORPUS = "default"
+# An entity for each domain: the scheme, and the first two labels of the host.
+DOMAIN_RULE = rb"s:[a-z]+\|h:[^|]+\|h:[^|]+\|"
+
+
+def _lru(url, key):
+    """Hyphe's key, which keeps the scheme and `www`."""
+    if "//www." in url:
+        ending, name, rest = key.split("|", 2)
+        key = f"{ending}|{name}|h:www|{rest}"
+    return f"s:https|{key}".encode()
+
+
+def _for_traph(batch):
+    lrus = list(map(_lru, batch.table.urls, batch.table.keys))
+    return {lrus[one.source]: [lrus[row] for row in one.targets] for one in batch.outlinks}
+
+
+def _size(folder):
+    return sum(file.stat().st_size for file in folder.iterdir())
+
+
+def traph_side(folder, batches):
+    """Its files are synced once, at the end. Vortex syncs each batch."""
+    traph = Traph(
+        folder=str(folder), default_webentity_creation_rule=DOMAIN_RULE, webentity_creation_rules={}
+    )
+
+    def store():
+        reports = [traph.index_batch_crawl(batch) for batch in batches]
+        for file in (traph.lru_trie_file, traph.link_store_file):
+            file.flush()
+            os.fsync(file.fileno())
+        return reports
+
+    with closing(traph):
+        storing, reports = timed(store)
+        grouping, graph = timed(traph.get_webentities_links)
+    names = {
+        entity: "|".join(prefixes[0].decode().split("|")[1:3]) + "|"
+        for report in reports
+        for entity, prefixes in report.created_webentities.items()
+    }
+    weights = {
+        (names[source], names[target]): weight
+        for source, targets in graph.items()
+        for target, weight in targets.items()
+        if target in names
+    }
+    pages = sum(report.nb_created_pages for report in reports)
+    return {"store": storing, "graph": grouping, "bytes": _size(folder) / LINKS}, (pages, weights)
+
+
+def _contents(data):
+    with Corpus(CORPUS, data) as corpus:
+        graph = corpus.entity_graph()
+        names = {entity.id: entity.prefixes[0].key for entity in graph.nodes}
+        weights = {(names[source], names[target]): n for source, target, n in graph.edges}
+        return corpus.status().pages, weights
+
+
+def _store(data, batches):
+    with Vortex(data):
+        tree = tree_of(data)
+        return sum(timed(tree.storeURLLinks, CORPUS, b.table, b.outlinks)[0] for b in batches)
+
+
+def _read_again(corpus):
+    """Forget the links and all that was counted from them, and read them from the file."""
+    corpus.pages.row.values[:] = 0
+    corpus.pool = LinkPool(corpus.pages)
+    Links(corpus.db, corpus.pool)
+
+
+def _group(corpus):
+    _read_again(corpus)
+    corpus.weights = Weights(corpus.pages, corpus.pool, corpus.status, True)
+    return corpus.network().edges()
+
+
+def _rank(corpus):
+    _read_again(corpus)
+    pool = corpus.pool
+    graph = stored.PageGraph(0, pool.view(), pool.live(), corpus.pages.owner.values, corpus.removed)
+    return pagerank(graph.edges, graph.nodes())
+
+
+def _rank_with_networkx(corpus):
+    graph = networkx.DiGraph()
+    for source, blob in corpus.db.execute("SELECT source, targets FROM links"):
+        targets = (np.frombuffer(blob, "<u4") >> 1).tolist()
+        graph.add_edges_from((source, target) for target in targets)
+    # It stops once a pass moves the ranks by less than the tolerance times the number of pages.
+    return networkx.pagerank(graph, tol=1e-6 / len(graph), max_iter=1000)
+
+
+def in_process(data, weights):
+    with closing(stored.Corpus(data / "corpora" / f"{CORPUS}.vortex")) as corpus:
+        grouping, edges = timed(_group, corpus)
+        agree("the weights", Counter(edges.weights.tolist()), Counter(weights.values()))
+        _rank(corpus)  # Neither side pays for loading scipy.
+        ranking, ranks = timed(_rank, corpus)
+        slow_ranking, expected = timed(_rank_with_networkx, corpus)
+    error = np.abs(ranks[list(expected)] - list(expected.values())).sum()
+    agree("PageRank, within 1e-5 summed over all pages", error < 1e-5 or error, True)
+    return {"graph": grouping, "rank": ranking}, {"rank": slow_ranking}
+
+
+def run(report, folder, options):
+    report.heading(f"{LINKS:,} links against the peers, medians of {options.runs}")
+    crawl, table = Crawl(LINKS), folder / "links.csv"
+    crawl.write_csv(table)
+    batches, with_anchors = list(crawl.batches()), list(Crawl(LINKS, anchors=True).batches())
+    lrus = list(map(_for_traph, batches))
+    ours, theirs = [], []
+    for _ in range(options.runs):
+        scratch = folder / "run"
+        direct, anchored, imported = (scratch / name for name in ("direct", "anchors", "csv"))
+        costs = {"store": _store(direct, batches), "anchors": _store(anchored, with_anchors)}
+        peer, expected = traph_side(scratch / "traph", lrus)
+        costs["import"] = timed(command, imported, "import", "links", table)[0]
+        costs["bytes"] = _size(direct / "corpora") / LINKS
+        for data in (direct, anchored, imported):
+            agree("the pages and the entity graph", _contents(data), expected)
+        own, other = in_process(direct, expected[1])
+        ours.append(costs | own)
+        theirs.append(peer | other)
+        shutil.rmtree(scratch)
+    report.note(f"Both sides found {expected[0]:,} URLs and {len(expected[1]):,} equal weights.")
+    for what, mine, peer, its, least, unit in (
+        ("store, through JacomyTree's socket", "store", "hyphe-traph", "store", 10, " s"),
+        ("the same, with anchor texts on our side", "anchors", "hyphe-traph", "store", None, " s"),
+        ("vortex import links", "import", "hyphe-traph", "store", 5, " s"),
+        ("entity graph from the file", "graph", "hyphe-traph", "graph", 50, " s"),
+        ("page PageRank from the file", "rank", "networkx", "rank", 30, " s"),
+        ("disk for a link", "bytes", "hyphe-traph", "bytes", 1, " bytes"),
+    ):
+        report.ratio(what, [c[mine] for c in ours], peer, [c[its] for c in theirs], least, unit)
