@@ -6,6 +6,7 @@ With --data the corpus is kept, and used again by the next run.
 """
 
 import argparse
+import os
 import random
 import shutil
 import statistics
@@ -68,7 +69,6 @@ def time_lists(site, corpus):
         "Overview": "",
         "Crawls": "crawls/",
         "Review": "review/",
-        "Suggested merges": "review/merges/",
         "Entities": "entities/",
         "Entities by name": "entities/?sort=name",
         "Entities, filtered by text": "entities/?text=ska",
@@ -88,6 +88,7 @@ def time_lists(site, corpus):
             times[name].append(milliseconds(site.get, path))
     for name in screens:
         report(name, times[name], LIST_MS)
+    report("Suggested merges", [milliseconds(site.get, "review/merges/list/")], LIST_MS)
 
 
 def time_decisions(site):
@@ -112,8 +113,8 @@ def time_browser(site, corpus, path):
         page.locator("#review[data-saving=false]").wait_for()
 
         corpus.cancel()
-        page.goto(f"/c/{corpus.name}/map/?status=all")
-        report("Map: first drawing", [milliseconds(page.locator("#map[data-layout]").wait_for)])
+        page.goto(f"/c/{corpus.name}/map/?status=all", wait_until="commit")
+        report("Map: first drawing", [milliseconds(page.locator("#canvas canvas").first.wait_for)])
         settled = page.locator("#map[data-layout=settled]")
         report("Map: the layout settles", [milliseconds(settled.wait_for, timeout=600_000)])
         print(page.locator("#caption").inner_text())
@@ -123,7 +124,15 @@ def time_browser(site, corpus, path):
             page.keyboard.press("Enter")
             page.locator("#evidence article").wait_for()
 
+        # With no graphics card, drawing takes most of the time. The script's part is the map's own.
+        devtools = page.context.new_cdp_session(page)
+        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
         report("Map: find a node, see its evidence", [milliseconds(find)])
+        page.wait_for_timeout(1000)
+        used = {
+            one["name"]: one["value"] for one in devtools.send("Performance.getMetrics")["metrics"]
+        }
+        report("  of which the script's own work", [1000 * used["ScriptDuration"]])
         assert page.errors == []
 
 
@@ -160,6 +169,7 @@ def main():
         else:
             corpus.cancel()
             print("Chromium is absent, so keys and the map were not timed.")
+        print(f"Load average: {os.getloadavg()[1]:.1f}, on {os.cpu_count()} cores.")
 
 
 if __name__ == "__main__":

@@ -41,7 +41,8 @@ def test_a_decision_on_several_is_one_step(site, demo):
     assert len(demo.entities(status="OUT")) == 0
 
 
-def test_suggested_merges_name_a_site_and_its_new_address(site):
-    merges = site.get("review/merges/")
-    pairs = zip(merges.texts("//tbody//td[1]"), merges.texts("//tbody//td[2]"), strict=True)
-    assert ("Stop the Barrage", "Save the Orvane") in pairs
+def test_a_site_is_merged_into_its_new_address_as_suggested(site, demo):
+    merges = site.get(site.get("review/merges/").texts("//main/section/@hx-get")[0])
+    (button,) = merges.texts("//tr[contains(td[1], 'Stop the Barrage')]//@hx-post")
+    assert "Undo" in site.post(button).texts("//button")
+    assert demo.entity("stopthebarrage.example").name == "Save the Orvane"

@@ -29,7 +29,7 @@ def _announce(request: HttpRequest, news: Change | str) -> None:
     step = ""
     if isinstance(news, Change):
         step = str(news.step or "")
-        news = news.summary if news.changed else _("Nothing to change: all was already so.")
+        news = _("Done: %s") % news.summary if news.changed else _("There was nothing to change.")
     messages.info(request, Truncator(news).chars(LONGEST_NEWS), extra_tags=step)
 
 
@@ -41,19 +41,16 @@ def done(request: HttpRequest, news: Change | str, then: str = "") -> HttpRespon
     return HttpResponseClientRedirect(then) if then else HttpResponseClientRefresh()
 
 
-def _into(target: str, response: HttpResponse) -> HttpResponse:
-    response["HX-Retarget"], response["HX-Reswap"] = target, "innerHTML"
-    return response
-
-
 def noted(request: HttpRequest, news: Change | str) -> HttpResponse:
     """Show the news, and leave the screen as it is."""
     _announce(request, news)
-    return _into("#toasts", render(request, "parts/toasts.html"))
+    return render(request, "parts/news.html")
 
 
 def dialog(request: HttpRequest, name: str, **context: Any) -> HttpResponse:
-    return _into("#dialog", render(request, f"dialogs/{name}.html", context))
+    response = render(request, f"dialogs/{name}.html", context)
+    response["HX-Retarget"], response["HX-Reswap"] = "#dialog", "innerHTML"
+    return response
 
 
 def previewed(

@@ -11,7 +11,7 @@ from django.utils.translation import ngettext
 from vortex_client import Change, Filters
 from vortex_web import fields, words
 from vortex_web.access import edits, reads
-from vortex_web.replies import address, dialog, done
+from vortex_web.replies import address, dialog, done, noted
 from vortex_web.workbench import ROWS, Workbench
 
 MOST_ROWS = 10_000
@@ -111,4 +111,15 @@ def keywords(request: HttpRequest, corpus: Workbench) -> HttpResponse:
 
 @reads
 def merges(request: HttpRequest, corpus: Workbench) -> HttpResponse:
-    return render(request, "merges.html", {"suggestions": corpus.suggestions()})
+    return render(request, "merges.html")
+
+
+@reads
+def suggestions(request: HttpRequest, corpus: Workbench) -> HttpResponse:
+    """They take a look at every entity, so they come after the screen, and outlive a merge."""
+    return render(request, "parts/merges.html", {"suggestions": corpus.suggestions()})
+
+
+@edits
+def merge(request: HttpRequest, corpus: Workbench, id: int, into: int) -> HttpResponse:
+    return noted(request, corpus.merge(id, into))

@@ -7,6 +7,22 @@ const NODE = 10;
 const MASS = 6;
 const CONVERGENCE = 7;
 
+let turn = 0;
+
+/** Screens are wide: turn the positions so that their longest axis lies flat. */
+function flatten(positions) {
+  let [xx, yy, xy] = [0, 0, 0];
+  for (let n = 0; n < positions.length; n += 2) {
+    const [x, y] = positions.subarray(n, n + 2);
+    [xx, yy, xy] = [xx + x * x, yy + y * y, xy + x * y];
+  }
+  const axis = Math.atan2(2 * xy, xx - yy) / 2;
+  // An axis has two directions. The one nearer to the last keeps the map from flipping.
+  turn = axis + Math.PI * Math.round((turn - axis) / Math.PI);
+  const [cos, sin] = [Math.cos(turn), Math.sin(turn)];
+  return positions.map((value, n) => value * cos + (n & 1 ? -positions[n - 1] : positions[n + 1]) * sin);
+}
+
 onmessage = ({ data: { positions, edges } }) => {
   const order = positions.length / 2;
   const nodes = new Float32Array(order * NODE);
@@ -36,7 +52,7 @@ onmessage = ({ data: { positions, edges } }) => {
     iterate(settings, nodes, springs);
     if (round < rounds && performance.now() - reported < interval) continue;
     const latest = positions.map((_, index) => nodes[(index >> 1) * NODE + (index & 1)]);
-    postMessage({ positions: latest, settled: round === rounds });
+    postMessage({ positions: flatten(latest), settled: round === rounds });
     reported = performance.now();
   }
 };

@@ -13,6 +13,9 @@ const THEMES = {
   dark: { paper: "#1a1d21", ink: "#e7e9ec" },
 };
 
+// More than these are drawn only while nothing moves.
+const MANY_EDGES = 10000;
+
 const graph = new Graph({ type: "directed" });
 let sigma, theme, worker, groups;
 let chosen = null;
@@ -47,7 +50,7 @@ function reduceEdge(id, { size }) {
   const { group } = graph.getNodeAttributes(source);
   const near = id === chosenEdge || source === chosen || target === chosen;
   if (near) return { size: size + 0.6, color: group.strong, type: "arrow" };
-  const hidden = Boolean(chosen || (lit && !(lit.has(source) && lit.has(target))));
+  const hidden = Boolean(chosen || (worker && graph.size > MANY_EDGES) || (lit && !(lit.has(source) && lit.has(target))));
   return { size, color: group.edge, hidden };
 }
 
@@ -62,7 +65,14 @@ function repaint() {
   lit = matches;
   if (chosen) lit = new Set([chosen, ...graph.neighbors(chosen)]);
   if (chosenEdge) lit = new Set(graph.extremities(chosenEdge));
-  sigma?.refresh();
+  redraw();
+}
+
+let frame = 0;
+/** One redraw, however many changes a click makes. */
+function redraw() {
+  cancelAnimationFrame(frame);
+  if (sigma) frame = requestAnimationFrame(() => sigma.refresh());
 }
 
 function recolour() {
@@ -87,7 +97,7 @@ function resize() {
   const most = graph.reduceNodes((high, _id, node) => Math.max(high, node[by]), 0) || 1;
   const [least, span] = graph.order > 1000 ? [1.3, 9] : graph.order > 200 ? [2.2, 11] : [3, 10];
   graph.forEachNode((_id, node) => (node.size = least + span * Math.sqrt(node[by] / most)));
-  sigma?.refresh();
+  redraw();
 }
 
 // ------------------------------------------------------------ Layout
@@ -96,6 +106,7 @@ function settle() {
   worker?.terminate();
   worker = null;
   screen.dataset.layout = "settled";
+  redraw();
 }
 
 function arrange() {
@@ -113,11 +124,13 @@ function arrange() {
     const { positions: places, settled } = latest;
     let n = 0;
     latest = null;
-    graph.updateEachNodeAttributes((_id, node) => Object.assign(node, { x: places[n++], y: places[n++] }));
+    const moved = (_id, node) => Object.assign(node, { x: places[n++], y: places[n++] });
+    graph.updateEachNodeAttributes(moved, { attributes: ["x", "y"] });
     if (settled) settle();
   }
   worker.postMessage({ positions, edges: new Int32Array(ends.flat()) });
   screen.dataset.layout = "running";
+  redraw();
 }
 
 // ------------------------------------------------------------ Choosing and curating
@@ -136,7 +149,6 @@ async function choose(node, edge = null) {
   if ($("#statuses")) $("#statuses").hidden = !node;
   showStatus();
   panel.replaceChildren();
-  sigma.resize();
   repaint();
   if (!url) return;
   const content = await fragment(`${url}${url.includes("?") ? "&" : "?"}panel=1`).catch((error) => error.message);
@@ -201,6 +213,7 @@ function listen() {
     const { x, y } = sigma.getNodeDisplayData(best);
     if (graph.order > 200) camera.animate({ x, y, ratio: 0.4 });
   });
+  $("#highlight")?.addEventListener("input", ({ target }) => target.value || target.form.requestSubmit());
   $("#highlight")?.addEventListener("submit", async (event) => {
     event.preventDefault();
     const q = $("input", event.target).value.trim();
@@ -261,16 +274,17 @@ async function start() {
     return say(words.webgl);
   }
   const labelled = [];
+  arrange();
   sigma = new Sigma(graph, $("#canvas"), {
     nodeReducer: reduceNode,
     edgeReducer: reduceEdge,
     defaultDrawNodeLabel: (_context, node) => node.label && labelled.push(node),
     defaultDrawNodeHover: (context, node) => drawHover(context, node, theme),
     enableEdgeEvents: true,
-    hideEdgesOnMove: graph.size > 10000,
+    hideEdgesOnMove: graph.size > MANY_EDGES,
     labelGridCellSize: graph.order > 200 ? 90 : 70,
     labelRenderedSizeThreshold: graph.order > 200 ? 5 : 0,
-    minEdgeThickness: 1.2,
+    minEdgeThickness: graph.size > 5000 ? 1 : 1.5,
     stagePadding: 56,
     zIndex: true,
   });
@@ -278,7 +292,6 @@ async function start() {
   sigma.on("afterRender", () => drawLabels(labels, labelled.splice(0), theme));
   say("");
   listen();
-  arrange();
 }
 
 start().catch((error) => say(error.message));

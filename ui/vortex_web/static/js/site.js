@@ -33,7 +33,6 @@ on("htmx:responseError", ({ target, detail }) => {
   else report(target, xhr.responseText);
 });
 on("htmx:afterSwap", ({ target }) => {
-  if (target.id === "toasts") fadeAll();
   if (target.id !== "dialog") return;
   if (!target.open) target.showModal();
   $("[autofocus]", target)?.focus();
@@ -137,4 +136,5 @@ function fadeAll() {
   for (const element of $$("#toasts .toast")) fade(element, 9000);
 }
 fadeAll();
+on("htmx:oobAfterSwap", fadeAll);
 if ($("[data-waiting=reload]")) recovered().then(() => location.reload());
