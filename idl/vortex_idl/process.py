@@ -1,6 +1,7 @@
 """The life of one serving process: its arguments, lock, log and end."""
 
 import argparse
+import gc
 import logging
 import logging.handlers
 import re
@@ -64,6 +65,8 @@ def serving(name: str, options: argparse.Namespace) -> Iterator[Process]:
     """Be the one `name` process of a data folder. A VortexError ends it with one line."""
     folder = DataFolder(options.data)
     process = Process(folder, name)
+    # A large call makes many objects and no cycles: the default would scan them over and over.
+    gc.set_threshold(20_000)
     try:
         folder.create()
         try:

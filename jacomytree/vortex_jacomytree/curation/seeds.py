@@ -1,6 +1,8 @@
 """Seeds: start pages, with the entities that the rules or the user give them."""
 
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 
 from vortex_idl.jacomytree import Planted, Planting
 from vortex_idl.model import ROOT, Intent, Ownership, UrlTable
@@ -16,7 +18,7 @@ def plant(corpus: Corpus, table: UrlTable, plantings: list[Planting], intent: In
         for planting, row in zip(plantings, rows, strict=True):
             _make_way(corpus, table, planting, row)
         pages = intake.take_in(corpus, table).pages
-        owners, known = [], []
+        owners, known, edits = [], [], []
         for planting, row in zip(plantings, rows, strict=True):
             boundary = planting.edit.add_prefixes
             entity = corpus.prefixes.holder(boundary[0]) if boundary else None
@@ -24,6 +26,12 @@ def plant(corpus: Corpus, table: UrlTable, plantings: list[Planting], intent: In
             known.append(
                 owners[-1] != ROOT and not _start(corpus, owners[-1], planting, table, pages)
             )
+            if owners[-1] != ROOT:
+                status = planting.edit.status or (None if known[-1] else "IN")
+                edits.append((status, planting.edit, owners[-1]))
+        # A long list of seeds mostly asks the same for all, which one statement then does.
+        for (status, edit), run in groupby(edits, itemgetter(0, 1)):
+            entities.set_fields(corpus, [one[2] for one in run], replace(edit, status=status))
         refs = corpus.refs(set(owners) - {ROOT})
         change.entities = [entity for entity in dict.fromkeys(owners) if entity != ROOT]
         new = [p for p, e, old in zip(plantings, owners, known, strict=True) if e and not old]
@@ -47,9 +55,5 @@ def _make_way(corpus: Corpus, table: UrlTable, planting: Planting, row: int) -> 
 def _start(
     corpus: Corpus, entity: int, planting: Planting, table: UrlTable, pages: list[int]
 ) -> bool:
-    row, edit = planting.row, planting.edit
-    new = entities.add_start_page(corpus, entity, pages[row], table.urls[row], planting.guessed)
-    entities.set_fields(
-        corpus, [entity], replace(edit, status=edit.status or ("IN" if new else None))
-    )
-    return new
+    row = planting.row
+    return entities.add_start_page(corpus, entity, pages[row], table.urls[row], planting.guessed)
