@@ -47,15 +47,18 @@ def run(data, *arguments):
 
 
 def seeds(folder, count):
-    """Each on a site of its own, with a name and a tag."""
+    """Each on a site of its own: first the URLs alone, then with a name and a tag each."""
     rows = (f"Site {n},{generator.url(n, n % 3)},camp {n % 5}\n" for n in range(count))
     (path := folder / "seeds.csv").write_text("name,url,camp\n" + "".join(rows))
-    with Vortex(folder / "seeds") as vortex:
-        columns = "--name-column", "name", "--tag-column", "camp"
-        seconds, cpu, _ = run(vortex.data, "add", "--file", path, *columns)
-        assert vortex.corpus().status().by_status["IN"] == count
-    print(f"{count:,} seeds: {seconds:.1f} s ({cpu:.1f} s of CPU). Target: {SEED_SECONDS} s.")
-    return seconds <= SEED_SECONDS
+    times = []
+    for label, columns in (("plain", ""), ("named", "--name-column name --tag-column camp")):
+        with Vortex(folder / label) as vortex:
+            seconds, cpu, _ = run(vortex.data, "add", "--file", path, *columns.split())
+            assert vortex.corpus().status().by_status["IN"] == count
+        print(f"{count:,} {label} seeds: {seconds:.1f} s ({cpu:.1f} s of CPU).")
+        times.append(seconds)
+    print(f"Target: {SEED_SECONDS} s.")
+    return max(times) <= SEED_SECONDS
 
 
 def page_graph(folder, links):

@@ -78,6 +78,16 @@ def test_networkx_reads_back_the_same_nodes_and_weights(
     assert (report.rows, report.edges) == (len(graph), len(expected))
 
 
+def test_graphs_of_several_slices_are_whole(corpus, tmp_path):
+    # More entities, and more pages, than the server sends at once.
+    pairs = [("https://hub.example/", f"https://s{n % 5001}.example/{n}") for n in range(20_001)]
+    corpus.import_links(as_csv(pairs).encode())
+    for what, count in (("entity-graph", 5001), ("url-graph", 20_001)):
+        nodes, edges = map(read_csv, corpus.export(what, tmp_path / "g.csv").paths)
+        assert len({node["id"] for node in nodes}) == len(nodes) == count + 1
+        assert (len(edges), sum(int(edge["weight"]) for edge in edges)) == (count, 20_001)
+
+
 def test_gexf_is_a_map_with_typed_attributes_and_tags(linked, tmp_path):
     graph = read_back(linked.export("entity-graph", tmp_path / "g.gexf", color_by="camp"), "gexf")
     node = graph.nodes[str(linked.entity("a.example").id)]

@@ -16,6 +16,7 @@ from vortex_client.files.reports import ExportReport
 from vortex_client.files.transfers import EXPORT_FORMATS, OnTransfer, Target
 from vortex_client.filters import NOT_OUT, Filters, choice
 from vortex_idl.errors import Refused
+from vortex_idl.model import GraphQuery
 
 if TYPE_CHECKING:
     from vortex_client.files.transfers import Transfers
@@ -167,10 +168,30 @@ class _Job:
         )
 
     def url_graph(self) -> None:
-        graph = self._corpus.url_graph(self._request.level, **self._request.filters)
-        self.report.rows, self.report.edges = graph.node_count, graph.edge_count
-        nodes = self._counted(map(records.url_record, graph.nodes))
-        self._graph(Network(nodes, self._counted(graph.edges), records.URL_ATTRIBUTES, "url"))
+        """In one pass: `Corpus.url_graph` would keep a copy on disk, for a second."""
+        corpus, level = self._corpus, choice(self._request.level, ("page", "stem"), "a level")
+        query = GraphQuery(filter=corpus._filter(self._request.filters), level=level)
+        part = corpus._core.getURLGraph(corpus.name, query)
+        self.report.rows, self.report.edges = part.node_count, part.edge_count
+
+        def advance() -> bool:
+            nonlocal part
+            if cursor := part.cursor:
+                part = corpus._core.getURLGraph(corpus.name, replace(query, cursor=cursor))
+            return bool(cursor)
+
+        def nodes() -> Iterator[records.Record]:
+            yield from map(records.url_record, part.urls)
+            while not part.sources and advance():
+                yield from map(records.url_record, part.urls)
+
+        def edges() -> Iterator[tuple[int, int, int]]:
+            yield from zip(part.sources, part.targets, part.weights, strict=True)
+            while advance():
+                yield from zip(part.sources, part.targets, part.weights, strict=True)
+
+        attributes = records.URL_ATTRIBUTES
+        self._graph(Network(self._counted(nodes()), self._counted(edges()), attributes, "url"))
 
     def _graph(self, network: Network) -> None:
         if self._format == "csv":

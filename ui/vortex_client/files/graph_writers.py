@@ -8,7 +8,6 @@ from typing import IO, Any
 
 from vortex_client.files.output import NOT_IN_XML, as_text, json_text, write_array, write_csv
 from vortex_client.files.records import Record
-from vortex_client.graphs import Edge
 
 _GEXF_TYPES = {str: "string", int: "integer", float: "double", bool: "boolean"}
 _GRAPHML_TYPES = _GEXF_TYPES | {int: "int"}
@@ -22,8 +21,8 @@ _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"} | {
 class Network:
     nodes: Iterable[Record]
     """Each has an `id`; and on a map, `x`, `y`, `size` and `color`."""
-    edges: Iterable[Edge]
-    """Read after the nodes."""
+    edges: Iterable[tuple[int, int, int]]
+    """Source, target and weight. They are read after the nodes."""
     attributes: dict[str, type]
     label: str
     """The attribute that names a node."""

@@ -1,5 +1,6 @@
 """Streaming a table of links into a corpus, a batch at a time."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -81,19 +82,20 @@ def import_links(
         if on_progress:
             on_progress(file.position(), file.size)
 
-    pending = None
+    pending: deque[tuple[_Batch, Future[LinkReport]]] = deque()
     try:
-        # The next batch is read while the servers store this one.
-        with opened(source, options.get("encoding")) as file, ThreadPoolExecutor(1) as sender:
+        # While JacomyTree stores one batch, Core keys the next, and a third is read here.
+        with opened(source, options.get("encoding")) as file, ThreadPoolExecutor(2) as sender:
             table = _open_table(file, options)
             for batch in _batches(table, _columns(table, options, report.notes)):
-                if pending:
-                    settle(*pending)
-                pending = batch, sender.submit(send, batch)
-            if pending:
-                settle(*pending)
+                # A short batch would overtake the one before it.
+                while len(pending) > (len(batch.lines) * 2 > BATCH):
+                    settle(*pending.popleft())
+                pending.append((batch, sender.submit(send, batch)))
+            while pending:
+                settle(*pending.popleft())
     except VortexError as error:
-        if preview or not pending or not (report.added or pending[1].exception() is None):
+        if preview or not (report.added or any(not sent.exception() for _, sent in pending)):
             raise
         message = f"{error} The first links are stored. Importing them again does no harm."
         raise type(error)(message) from error

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from vortex_client.files.cells import join_values
+from vortex_client.graphs import prefix_url
 from vortex_idl import keys
 from vortex_idl.model import NOTES, Entity, Page, Prefix, UrlNode
 
@@ -30,13 +31,9 @@ def moment(seconds: int | None) -> str | None:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if seconds else None
 
 
-def address(prefix: Prefix) -> str:
-    return prefix.url or keys.url(prefix.key)
-
-
 def lru(prefix: Prefix) -> str:
     """Hyphe's spelling, in the form that gives each label of the host a stem."""
-    scheme = address(prefix).partition(":")[0]
+    scheme = prefix_url(prefix).partition(":")[0]
     tokens = keys.tokens(prefix.key)
     stems = [token for kind in "thp" for token in tokens if token[0] == kind]
     query = "&".join(token[2:] for token in tokens if token[0] in "bq")
@@ -57,8 +54,8 @@ def entity_record(entity: Entity, kinds: Kinds) -> Record:
         "id": entity.id,
         "name": entity.name,
         "status": entity.status,
-        "prefixes": [address(prefix) for prefix in entity.prefixes],
-        "page_prefixes": [address(prefix) for prefix in entity.prefixes if prefix.page],
+        "prefixes": [prefix_url(prefix) for prefix in entity.prefixes],
+        "page_prefixes": [prefix_url(prefix) for prefix in entity.prefixes if prefix.page],
         "home_page": entity.home_page,
         "start_pages": entity.start_pages,
         "tags": entity.tags,
@@ -82,7 +79,7 @@ def entity_columns(kinds: Kinds) -> dict[str, Callable[[Entity], Any]]:
     columns: dict[str, Callable[[Entity], Any]] = {
         "ID": lambda e: e.id,
         "NAME": lambda e: e.name,
-        "PREFIXES AS URL": lambda e: " ".join(map(address, e.prefixes)),
+        "PREFIXES AS URL": lambda e: " ".join(map(prefix_url, e.prefixes)),
         "INDEGREE": lambda e: e.indegree,
         "TOTAL KNOWN PAGES": lambda e: e.pages,
         "CRAWLED PAGES": lambda e: e.crawled_pages,
@@ -96,7 +93,7 @@ def entity_columns(kinds: Kinds) -> dict[str, Callable[[Entity], Any]]:
         "CREATION DATE": lambda e: moment(e.created_at),
         "CITED": lambda e: e.cited,
         "PAGERANK": lambda e: e.pagerank,
-        "PAGE PREFIXES": lambda e: " ".join(address(p) for p in e.prefixes if p.page),
+        "PAGE PREFIXES": lambda e: " ".join(prefix_url(p) for p in e.prefixes if p.page),
         "CRAWL VERDICT": lambda e: e.verdict and e.verdict.code,
         "CRAWL DEPTH": lambda e: e.depth,
         "CRAWL MAX PAGES": lambda e: e.max_pages,
