@@ -95,7 +95,7 @@ def curated(corpus):
     corpus.set_category("camp", "single")
     corpus.set_category("summary", "text")
     tags = {"topic": ["air", "soil, water", "a|b", "c\\"], "camp": "-1", "summary": "x" * 6000}
-    tags |= dict.fromkeys(("type", "label", "status", "Région", "tags", "=sum"), "v")
+    tags |= dict.fromkeys(("type", "label", "status", "Région", "tags", "Notes", "=sum"), "v")
     corpus.create(["a.example", "s.example/a"], name="=1+1", tags=tags, notes="One\r\n\ntwo | 3")
     corpus.add_prefix("a.example", ["b.example/about", "a.example"], page=True)
     corpus.edit("a.example", add_start_pages="http://a.example/x?b=2&a=1", depth=0, max_pages=9)
@@ -145,6 +145,8 @@ def test_an_edited_export_updates_in_one_step_that_undo_reverses(curated, tmp_pa
         assert described(curated) == before
         report = curated.import_entities(data, preview=preview)
         assert (report.added, report.updated, report.unchanged) == (1, 1, 3)
+        outline = 'Line 2 would update "Oak" (1): name, status OUT, camp, topic.'
+        assert (outline in report.notes) == preview
     oak = curated.entity("a.example")
     assert (oak.name, oak.status, oak.tags["topic"]) == ("Oak", "OUT", ["air", "fire"])
     assert "camp" not in oak.tags

@@ -64,6 +64,7 @@ def test_a_named_encoding_beats_the_guess():
         (f'<script>"{B}"</script><img src="{B}"><a href="/up">x</a><p>{A}</p>', [A]),
         (f"Read {A}, then ({B}).\nNothing, really.\nOr www.c.example!", [A, B, "www.c.example"]),
         (f"- [x]({A})\n- <{B}>\n- c.example", [A, B, "c.example"]),
+        (f"Hello, all\nSee this, {A}\nand {B}, too", [A, B]),
         (f"(see {A}_(film))", [f"{A}_(film)"]),
         (f"{A},{B}", [A, B]),
         (f"{A},a.html {B}", [f"{A},a.html", B]),

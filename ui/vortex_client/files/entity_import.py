@@ -22,6 +22,8 @@ from vortex_idl.model import Address, Entity, EntityEdit, Prefix
 if TYPE_CHECKING:
     from vortex_client.files.transfers import FileOptions, SeedOptions, Source, Transfers
 
+OUTLINED_ROWS = 20
+
 Place = tuple[str, bool]
 """A prefix's key, and whether it is a page prefix."""
 
@@ -49,7 +51,7 @@ def import_entities(
         unchanged=plan.unchanged,
         refused=len(found.problems) + len(found.rows) - len(plan.edits) - plan.unchanged,
         problems=sorted(found.problems + plan.problems, key=lambda problem: problem.line),
-        notes=file.notes + found.notes,
+        notes=file.notes + found.notes + (plan.outline() if preview else []),
         change=change,
     )
 
@@ -211,6 +213,27 @@ class _Plan:
             if set(new) != set(held) and ["\n\n".join(new)] != held:
                 edit.set_tags[category] = values
         edit.kinds = {name: kind for name, kind in row.kinds.items() if name in edit.set_tags}
+
+    def outline(self) -> list[str]:
+        """What the first rows would do, updates before additions."""
+        lines = sorted(self.edits, key=lambda line: self.edits[line].ids is None)
+        said = []
+        for line in lines[:OUTLINED_ROWS]:
+            row, edit = self._rows[line], self.edits[line]
+            name = row.name or row.prefixes[0][0]
+            parts = {
+                "name": edit.name,
+                f"status {edit.status}": edit.status,
+                "prefixes": edit.add_prefixes,
+                "home page": edit.home_page,
+                "start pages": edit.add_start_pages,
+                "crawl limits": edit.reset_limits,
+            }
+            changed = ", ".join([*(part for part in parts if parts[part]), *edit.set_tags])
+            action = f'update "{name}" ({edit.ids[0]}): {changed}' if edit.ids else f'add "{name}"'
+            said.append(f"Line {line} would {action}.")
+        more = len(lines) - OUTLINED_ROWS
+        return [*said, f"And {more:,} more."] if more > 0 else said
 
     def drop_refused(self, lines: list[int]) -> None:
         """Only JacomyTree can judge names and tags. Previews of halves find the rows at fault."""

@@ -78,7 +78,7 @@ def _is_laid_out(table: Table) -> bool:
     ]
     whole = [cells for _, cells in table.sample if any(map(holds_urls, cells))]
     if table.header and all(len(cells) <= len(table.header) for cells in whole):
-        return bool(whole)
+        return len(whole) * 2 > sum(map(bool, with_urls))
     return len(whole) * 2 > len(table.sample) and len(set().union(*with_urls)) == 1
 
 
@@ -156,7 +156,9 @@ def _url_column(table: Table) -> int:
 def category_of(column: str) -> str:
     """The category that a column fills. Hyphe keeps notes under FREETAGS."""
     name = TAGS_MARK.sub("", unguard(column)).strip()
-    return {"freetags": NOTES, NOTES: NOTES, FREE_TAGS: FREE_TAGS}.get(name.lower(), name)
+    if name.lower() == "freetags":
+        return NOTES
+    return column.lower() if column.lower() in (NOTES, FREE_TAGS) else name
 
 
 def status_of(cell: str) -> str | None:
