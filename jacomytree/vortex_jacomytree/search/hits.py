@@ -18,7 +18,7 @@ from vortex_jacomytree.search.languages import UNKNOWN
 ORDERS = ("relevance", "pagerank", "bm25")
 MAX_HITS = 1000
 # The most that PageRank can add to a score, as a share of it.
-PRIOR = 0.1
+PRIOR = 0.2
 
 
 def prior(ranks: Array, usual: float) -> Array:
