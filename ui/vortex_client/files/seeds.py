@@ -179,6 +179,9 @@ def from_table(found: SeedList, table: Table, options: "SeedOptions", whole: boo
         url = _url_column(table)
         if others := [table.columns[i] for i in table.likeliest(table.url_columns, 1) if i != url]:
             found.notes.append(f"URLs come from {table.columns[url]!r}, not {listed(others)}.")
+        elif table.header and fold(table.columns[url]) not in URL_NAMES:
+            # With no known name, the header could also be a first row that is wrong.
+            found.notes.append(f"URLs come from the column headed {table.columns[url]!r}.")
     name, status = column(options.get("name_column")), column(options.get("status_column"))
     tagged = map(table.column, strings(options.get("tag_columns") or ()))
     categories = {i: category_of(table.columns[i]) for i in tagged}
