@@ -64,6 +64,14 @@ def test_a_file_with_two_columns_of_urls_asks_which(blank):
     ]
 
 
+def test_a_boundary_that_has_an_owner_joins_that_entity(blank, corpus):
+    corpus.add("chirp.example")
+    corpus.add_rule("chirp.example", "path-1")
+    url = "http://chirp.example/ann"
+    fields = {"text": url, f"at:{url}": "h:example|h:chirp|"}
+    assert blank.post("add/preview/", fields).texts("//td[@class='clip name']") == ["chirp.example"]
+
+
 def test_a_list_with_nothing_to_add_is_refused_with_the_reason(blank):
     assert "public suffix" in blank.refused("add/save/", text="http://co.uk/")
 

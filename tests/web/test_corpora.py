@@ -3,9 +3,10 @@ def names(engine):
 
 
 def test_a_new_corpus_opens_on_its_overview_and_joins_the_list(blank):
-    assert blank.post("/create/", name=" fresh ").headers["HX-Redirect"] == "/c/fresh/"
-    assert "fresh" in blank.get("/").texts("//td/a")
-    assert "fresh" in blank.refused("/create/", name="fresh")
+    opened = blank.post("/create/", name=" Été 2030 ").headers["HX-Redirect"]
+    assert blank.get(opened).texts("//h1") == ["Été 2030"]
+    assert "Été 2030" in blank.get("/").texts("//td/a")
+    assert "Été 2030" in blank.refused("/create/", name="Été 2030")
 
 
 def test_a_stale_tab_does_not_bring_a_deleted_corpus_back(blank, engine):

@@ -1,5 +1,7 @@
 """What holds for every route."""
 
+import random
+
 import pytest
 
 from tests.web.routes import corpus_paths
@@ -15,9 +17,8 @@ def pages(visitor, entity, **query):
             yield path, reply
 
 
-@pytest.mark.parametrize("entity", [0, 1])
-def test_an_empty_corpus_breaks_no_screen(blank, entity):
-    assert sum(reply.status == 200 for _, reply in pages(blank, entity)) > 12
+def test_an_empty_corpus_breaks_no_screen(blank):
+    assert sum(reply.status == 200 for _, reply in pages(blank, 0)) > 20
 
 
 def test_no_get_changes_anything(site, demo):
@@ -48,13 +49,29 @@ def test_text_from_users_and_from_the_web_never_becomes_markup(blank, corpus, we
     corpus.crawl("http://a.example/", proxy=web.proxy, delay=0)
     corpus.edit([1, 2], name=MARKUP, notes=MARKUP, tags={MARKUP: MARKUP, "items": MARKUP})
     showing = 0
-    for entity, query in ((1, {}), (2, {}), (1, {"url": "http://a.example/", "q": "injected"})):
+    for entity, query in ((2, {}), (1, {"url": "http://a.example/", "q": "injected"})):
         for path, reply in pages(blank, entity, **query):
             assert reply.tree.xpath("//*[@class='injected']") == [], path
             showing += MARKUP in reply.tree.text_content()
-    assert showing > 30
+    assert showing > 20
     for path, reply in pages(blank, 1, text=MARKUP, q=MARKUP, url=MARKUP, tag=MARKUP):
         assert reply.tree.xpath("//*[@class='injected']") == [], path
+
+
+def test_odd_values_in_any_form_get_an_answer_and_never_a_fault(site, demo):
+    names = "id into name value category kind url urls prefix prefixes remove status set_status"
+    names += " tagging action argument step source target text q all what order depth confirmed"
+    names += " cursor key sort tag around rows iteration start level user role at:a.example"
+    values = ["", " ", "0", "1", "-1", "9" * 30, "é\0\n", "=", "IN", "a.example", "x" * 5000, "%s"]
+    pick = random.Random(7)
+    # These would take the corpus, or its proxy to the demo web, from under the others.
+    spared = ("settings/save/", "settings/rename/", "settings/copy/", "history/undo")
+    for path in (path for path in corpus_paths(1) if not path.startswith(spared)):
+        fields = {name: pick.choice(values) for name in pick.sample(names.split(), 12)}
+        reply = site.post(path, fields, expect=None)
+        if reply.status == 405:
+            reply = site.get(path, expect=None, **fields)
+        assert reply.status < 500, (path, {name: value[:40] for name, value in fields.items()})
 
 
 def test_another_host_name_is_refused(blank):

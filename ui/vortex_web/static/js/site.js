@@ -104,10 +104,11 @@ for (const type of ["dragover", "drop"]) {
 }
 
 // The URLs come from a file or from the text, whichever was given last. Its columns are its own.
-document.addEventListener("input", ({ target }) => {
+document.addEventListener("input", ({ target, inputType }) => {
   if (!target.matches("#seeds > :not(#preview) :is(textarea, [type=file])")) return;
   const other = $(target.type === "file" ? "textarea" : "[type=file]", target.form);
   if (target.type === "file" || other.value || !target.value) $("#preview").replaceChildren();
+  if (inputType === "insertFromPaste") $("#columns")?.remove();
   if (other) other.value = "";
 }, { capture: true });
 
