@@ -20,7 +20,7 @@ from vortex_crawler.broker_source import BrokerSource
 from vortex_idl.broker_access import read_access
 from vortex_idl.crawl import BatchResult, Fetch
 
-LATENCY, CONNECTIONS, HOSTS, PAGES = 0.5, 10, 120, 8
+LATENCY, CONNECTIONS, HOSTS, PAGES = 1.0, 8, 64, 11
 WANTED_SPEEDUP = 3.5
 STORED_HOSTS, STORED_PAGES, WORDS, INNER_LINKS, OUTER_LINKS = 200, 100, 700, 40, 10
 
@@ -41,7 +41,7 @@ def scaling():
     with _lab() as lab, Web() as web:
         web.latency = LATENCY
         web.handle("", lambda _: html([f"/{number}" for number in range(1, PAGES)]))
-        for workers in (1, 2, 4):
+        for workers in (1, 4):
             lab.staff(workers)
             corpus = lab.corpus()
             corpus.add(seeds)

@@ -31,7 +31,7 @@ def graph(corpus):
 
 
 def pauses(web):
-    """Before each request but a host's first: the seconds since the end of the last, and its URL."""
+    """The seconds between two requests to one host, each with the URL of the second."""
     by_host = defaultdict(list)
     for request in web.requests:
         by_host[request.host].append(request)
