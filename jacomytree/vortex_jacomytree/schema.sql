@@ -206,6 +206,7 @@ CREATE TABLE visits (
     cited_before TEXT,   -- in a recrawl: JSON arrays of entities
     gained TEXT,
     lost TEXT,
+    starts TEXT,         -- the start pages that users had chosen when it began: a JSON array
     PRIMARY KEY (entity, iteration)
 ) WITHOUT ROWID;
 CREATE INDEX visits_iteration ON visits (iteration, verdict);

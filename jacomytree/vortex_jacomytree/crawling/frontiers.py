@@ -66,9 +66,10 @@ def _onward(walk: Walk, rows: list[sqlite3.Row]) -> Frontier:
     addresses = corpus.pages.addresses({page for _, _, page in cited})
     short = {page for page, address in addresses.items() if walk.is_shortened(address.key)}
     # Shorteners come first, even at the last depth: until then, their links count for nobody.
-    frontier.candidates = _errands(
-        walk, rows, {(e, p) for e, _, p in cited if p in short}, addresses
-    )
+    owner = corpus.pages.owner.values
+    allowed = {page for page in short if visits.is_wanted(corpus, owner[page])}
+    errands = {(entity, page) for entity, _, page in cited if page in allowed}
+    frontier.candidates = _errands(walk, rows, errands, addresses)
     if not frontier.candidates:
         frontier.follows_links = True
         frontier.candidates = _pages(walk, cited, short, addresses)
@@ -222,6 +223,21 @@ def advance(
         return walk.backlog(entities)
 
 
+def _is_outdated(walk: Walk, one: Advance) -> bool:
+    """Since its frontier was read, a user has changed a visit's limits, or started it over."""
+    seen = {visit.entity.id: visit for visit in one.visits}
+    if any(visit.iteration != walk.iteration.number for visit in one.visits):
+        return True
+    opens = not one.follows_links and all(page.role != "errand" for page in one.admitted)
+    query = f"SELECT entity, level, depth, max_pages FROM visits WHERE entity {AMONG}"
+    return any(
+        (level < 0) != opens or (depth, cap) != (seen[entity].depth, seen[entity].max_pages)
+        for entity, level, depth, cap in walk.corpus.db.rows(
+            f"{query} AND {UNFINISHED}", listed(seen)
+        )
+    )
+
+
 def _advance(walk: Walk, one: Advance) -> set[int]:
     corpus, db = walk.corpus, walk.corpus.db
     named = {visit.entity.id for visit in one.visits}
@@ -229,6 +245,8 @@ def _advance(walk: Walk, one: Advance) -> set[int]:
     live = set(
         db.column(f"SELECT entity FROM visits WHERE entity {AMONG} AND {UNFINISHED}", listed(named))
     )
+    if _is_outdated(walk, one):
+        return live
     if walk.settings.scope == "web":
         live |= {e for e in named - live if visits.is_wanted(corpus, e) and walk.cross(e)}
     if one.follows_links:

@@ -95,6 +95,13 @@ def _join(corpus: Corpus, current: Iteration, request: CrawlRequest) -> None:
     chosen = settings.layered(
         corpus.stored_settings if current.peek else current.settings, request.settings
     )
+    # What a cap has left out is forgotten, so a higher cap needs the walk from its start.
+    outgrown = db.column(
+        f"""SELECT entity FROM visits v JOIN entities e ON id = entity WHERE {UNFINISHED} AND (
+            capped AND v.max_pages < coalesce(e.max_pages, ?, 0) OR ? AND kind != 'peek'
+        )""",
+        *(request.settings.max_pages, chosen.scope != current.settings.scope),
+    )
     db.run(
         f"""UPDATE visits SET (depth, max_pages) = (
             SELECT coalesce(e.depth, ?, visits.depth), coalesce(e.max_pages, ?, visits.max_pages)
@@ -105,7 +112,14 @@ def _join(corpus: Corpus, current: Iteration, request: CrawlRequest) -> None:
     # Asking again is resuming: what it revealed meanwhile is for the next iteration.
     if db.value("SELECT revealed FROM iterations WHERE number = ?", number):
         request.revealed = False
-    _add_visits(corpus, number, request, chosen, retry=False)
+    refresh = request.recrawl and not current.recrawl
+    _add_visits(corpus, number, request, chosen, retry=False, refresh=refresh)
+    visits.rewind(corpus, outgrown)
+    unopened = db.value(f"SELECT 1 FROM visits WHERE {UNFINISHED} AND level < 0")
+    if "web" in (chosen.scope, current.settings.scope) and (outgrown or unopened):
+        # Its visits make one walk, in which a new start brings pages nearer than they were.
+        query = f"SELECT entity FROM visits WHERE {UNFINISHED} AND kind != 'peek'"
+        visits.rewind(corpus, db.column(query))
     db.run(
         """UPDATE iterations SET state = 'running', message = NULL, peek = 0, settings = ?,
         recrawl = recrawl OR ?, revealed = revealed OR ?,
@@ -121,37 +135,49 @@ def _join(corpus: Corpus, current: Iteration, request: CrawlRequest) -> None:
 
 
 def _add_visits(
-    corpus: Corpus, number: int, request: CrawlRequest, chosen: Settings, retry: bool
+    corpus: Corpus,
+    number: int,
+    request: CrawlRequest,
+    chosen: Settings,
+    retry: bool,
+    refresh: bool = False,
 ) -> bool:
+    """With `refresh`, a recrawl joins visits that may have walked through stored pages."""
     db, limits = corpus.db, settings.full(chosen)
     again = selection.named(corpus, request.entities or [])
-    again += selection.going_further(corpus, request.also, limits)
-    ids = (
-        again if request.peek else again + selection.choose(corpus, request, limits, number, retry)
-    )
-    # A visit of this iteration starts over if it is asked for by name, or was a lesser one.
-    restarted = db.column(
-        f"""SELECT entity FROM visits WHERE iteration = ?1 AND entity {AMONG.replace("?", "?2")}
-        AND iif(?3, kind = 'peek' AND verdict IS NOT NULL, kind = 'peek' OR verdict = 'stopped'
-                OR (verdict IS NOT NULL AND entity {AMONG.replace("?", "?4")}))""",
-        *(number, listed(ids), request.peek, listed(again)),
-    )
+    again += selection.going_further(corpus, request.also, chosen)
+    changed = [] if request.peek else selection.changed(corpus)
+    ids = again.copy()
+    if not request.peek:
+        ids += selection.choose(corpus, request, limits, number, retry, changed)
+    asked, altered = set(again), set(changed)
+
+    def starts_over(entity: int, kind: str, verdict: str | None) -> bool:
+        if request.peek:
+            return kind == "peek" and verdict is not None
+        lesser = kind != "full" or verdict == "stopped" or entity in altered or refresh
+        return lesser or (verdict is not None and entity in asked)
+
+    query = f"SELECT entity, kind, verdict FROM visits WHERE iteration = ? AND entity {AMONG}"
+    restarted = [row[0] for row in db.rows(query, number, listed(ids)) if starts_over(*row)]
+    before = visits.cited_before(corpus, number, restarted)
     db.run(f"DELETE FROM visits WHERE iteration = ? AND entity {AMONG}", number, listed(restarted))
     db.run(f"DELETE FROM queue WHERE entity {AMONG}", listed(restarted))
     db.run(
-        f"""INSERT INTO visits (entity, iteration, depth, max_pages, kind)
+        f"""INSERT OR IGNORE INTO visits (entity, iteration, depth, max_pages, kind, starts)
         SELECT id, ?1, iif(?2, 0, coalesce(depth, ?3)), coalesce(max_pages, ?4),
-               iif(?2, 'peek', 'full')
-        FROM entities WHERE id {AMONG.replace("?", "?5")}
-        ON CONFLICT DO UPDATE SET kind = 'full', level = -1 WHERE kind = 'crossed' AND NOT ?2""",
+               iif(?2, 'peek', 'full'),
+               (SELECT json_group_array(page) FROM start_pages WHERE entity = e.id)
+        FROM entities e WHERE id {AMONG.replace("?", "?5")}""",
         *(number, request.peek, limits.depth, limits.max_pages, listed(ids)),
     )
     if request.recrawl:
-        db.executemany(
-            """UPDATE visits SET cited_before = ?
-            WHERE entity = ? AND iteration = ? AND cited_before IS NULL AND verdict IS NULL""",
-            [(listed(visits.cited_by(corpus, entity)), entity, number) for entity in set(ids)],
-        )
+        before = {entity: visits.cited_by(corpus, entity) for entity in set(ids)} | before
+    db.executemany(
+        """UPDATE visits SET cited_before = ?
+        WHERE entity = ? AND iteration = ? AND cited_before IS NULL AND verdict IS NULL""",
+        [(listed(cited), entity, number) for entity, cited in before.items()],
+    )
     return bool(ids)
 
 

@@ -1,5 +1,6 @@
 """The crawl queue: the pages of each unfinished visit, waiting or done."""
 
+import sqlite3
 from collections.abc import Iterable
 
 from vortex_idl import keys, settings
@@ -140,22 +141,18 @@ def backlog(corpus: Corpus) -> Backlog:
 
 
 def list_queued(corpus: Corpus, hosts: list[str], limit: int) -> list[QueuedPage]:
+    if not (iteration := iterations.running(corpus)):
+        return []
     found: dict[int, QueuedPage] = {}
-    unwanted = []
-    iteration = iterations.running(corpus)
     # "Not modified" would leave a page that was read without its text with none.
-    needs_text = bool(iteration and iteration.settings.store_text)
-    for host in hosts if iteration else ():
-        for row in corpus.db.records(
-            """SELECT q.*, key, etag, last_modified FROM queue q JOIN pages p ON p.id = q.page
-            LEFT JOIN fetches f ON f.page = q.page AND was_read
-                AND (NOT ? OR listed IS NOT NULL OR f.page IN (SELECT page FROM texts))
-            WHERE host = ? AND waiting ORDER BY q.id LIMIT ?""",
-            *(needs_text, host, limit),
-        ):
-            if not is_wanted(corpus, corpus.pages.owner.values[row["page"]]):
-                unwanted.append(row["id"])
-            elif row["page"] not in found:
+    needs_text = bool(iteration.settings.store_text)
+    for host in hosts:
+        rows = _waiting(corpus, host, limit, needs_text)
+        if not all(_is_allowed(corpus, row["page"]) for row in rows):
+            _drop_unwanted(corpus, host)
+            rows = _waiting(corpus, host, limit, needs_text)
+        for row in rows:
+            if row["page"] not in found:
                 task = Task(
                     **{n: row[n] for n in ("id", "url", "cookies", "etag", "last_modified")}
                 )
@@ -164,8 +161,26 @@ def list_queued(corpus: Corpus, hosts: list[str], limit: int) -> list[QueuedPage
                     guessed=bool(row["guessed"]),
                     **{name: row[name] for name in ("key", "depth", "notes")},
                 )
-    if unwanted:
-        # Their part of the entity was split off and set OUT while they waited.
-        with corpus.transaction():
-            corpus.db.run(f"DELETE FROM queue WHERE id {AMONG}", listed(unwanted))
     return list(found.values())
+
+
+def _waiting(corpus: Corpus, host: str, limit: int, needs_text: bool) -> list[sqlite3.Row]:
+    return corpus.db.records(
+        """SELECT q.*, key, etag, last_modified FROM queue q JOIN pages p ON p.id = q.page
+        LEFT JOIN fetches f ON f.page = q.page AND was_read
+            AND (NOT ? OR listed IS NOT NULL OR f.page IN (SELECT page FROM texts))
+        WHERE host = ? AND waiting ORDER BY q.id LIMIT ?""",
+        *(needs_text, host, limit),
+    )
+
+
+def _is_allowed(corpus: Corpus, page: int) -> bool:
+    return is_wanted(corpus, corpus.pages.owner.values[page])
+
+
+def _drop_unwanted(corpus: Corpus, host: str) -> None:
+    """Pages whose part of the entity was split off and set OUT while they waited."""
+    rows = corpus.db.rows("SELECT id, page FROM queue WHERE host = ? AND waiting", host)
+    unwanted = listed(id for id, page in rows if not _is_allowed(corpus, page))
+    with corpus.transaction():
+        corpus.db.run(f"DELETE FROM queue WHERE id {AMONG}", unwanted)

@@ -1,10 +1,12 @@
 """Which entities an iteration takes up."""
 
+import json
+
 import numpy as np
 
 from vortex_idl.core import CrawlRequest
 from vortex_idl.errors import Refused
-from vortex_idl.model import ROOT
+from vortex_idl.model import ROOT, Settings
 from vortex_idl.settings import FullSettings
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling.visits import is_wanted
@@ -46,44 +48,65 @@ def named(corpus: Corpus, ids: list[int]) -> list[int]:
 
 
 def choose(
-    corpus: Corpus, request: CrawlRequest, limits: FullSettings, number: int, retry: bool
+    corpus: Corpus,
+    request: CrawlRequest,
+    limits: FullSettings,
+    number: int,
+    retry: bool,
+    changed: list[int],
 ) -> list[int]:
     """All but the named entities. With `retry`, also those of which nothing could be read."""
     fresh = unvisited(corpus)
     chosen = np.zeros(len(fresh), bool)
     if request.entities is None:
-        due = fresh | request.recrawl | _with_new_start_pages(corpus)
+        kept = corpus.status.values == IN
+        due = fresh | request.recrawl | mask_of(changed, len(fresh))
         if retry:
             due |= corpus.network().crawled_pages[: len(due)] == 0
-        chosen = due & (corpus.status.values == IN)
+        if retry and _is_only_limits(request) and not (fresh & kept).any():
+            deeper = going_further(corpus, np.flatnonzero(kept).tolist(), request.settings)
+            due |= mask_of(deeper, len(fresh))
+        chosen = due & kept
     if request.revealed:
         query = "SELECT group_concat(id) FROM entities WHERE found_in = ?"
         chosen |= revealed(corpus, fresh & ~_mask(corpus, query, number), limits.min_indegree)
     return np.flatnonzero(chosen).tolist()
 
 
-def _with_new_start_pages(corpus: Corpus) -> Array:
-    pages = corpus.pages
-    query = "SELECT entity, page FROM start_pages WHERE page NOT IN (SELECT page FROM fetches)"
-    waiting = [
+def _is_only_limits(request: CrawlRequest) -> bool:
+    """With nothing new to crawl, its limits can only be meant for what is crawled already."""
+    return not (request.also or request.revealed) and (request.iterations or 1) == 1
+
+
+def changed(corpus: Corpus) -> list[int]:
+    """Entities that have gained a start page, or higher limits of their own, since their visit."""
+    found = [
         entity
-        for entity, page in corpus.db.rows(query)
-        if not pages.read.values[pages.canon.values[page]]
+        for entity, now, then in corpus.db.execute(
+            """SELECT entity, json_group_array(page), (
+                SELECT starts FROM visits WHERE entity = s.entity AND kind = 'full'
+                ORDER BY iteration DESC LIMIT 1
+            ) FROM start_pages s GROUP BY entity"""
+        )
+        if now != then and not set(json.loads(now)) <= set(json.loads(then or "[]"))
     ]
-    return mask_of(waiting, len(corpus.status.values))
+    limited = corpus.db.column(
+        "SELECT id FROM entities WHERE depth IS NOT NULL OR max_pages IS NOT NULL"
+    )
+    return found + going_further(corpus, limited, Settings())
 
 
-def going_further(corpus: Corpus, ids: list[int], limits: FullSettings) -> list[int]:
-    """Those of some entities that are new, or that these limits would take further."""
+def going_further(corpus: Corpus, ids: list[int], limits: Settings) -> list[int]:
+    """Those of some entities that are new, or that these limits, where set, would take further."""
     reached = corpus.db.column(
         f"""SELECT entity FROM (
             SELECT entity, v.depth, v.max_pages, capped, verdict, max(iteration) AS last
             FROM visits v WHERE entity {AMONG} AND kind = 'full' GROUP BY entity
         ) v JOIN entities e ON e.id = entity JOIN iterations ON number = last
-        WHERE verdict IS NOT 'stopped' AND v.depth >= coalesce(e.depth, ?)
-        AND NOT (capped AND v.max_pages < coalesce(e.max_pages, ?))
+        WHERE verdict IS NOT 'stopped' AND v.depth >= coalesce(e.depth, ?, 0)
+        AND NOT (capped AND v.max_pages < coalesce(e.max_pages, ?, 0))
         AND json_extract(settings, '$.scope') IN (?, 'web')""",
-        *(listed(ids), limits.depth, limits.max_pages, limits.scope),
+        *(listed(ids), limits.depth, limits.max_pages, limits.scope or "entity"),
     )
     return [
         entity for entity in set(ids).difference(reached) if entity and is_wanted(corpus, entity)

@@ -25,6 +25,32 @@ def cited_by(corpus: Corpus, entity: int) -> list[int]:
     return cited
 
 
+def cited_before(corpus: Corpus, iteration: int, entities: list[int]) -> dict[int, list[int]]:
+    """What each entity that an iteration recrawls, or has recrawled, linked to before it."""
+    found = {}
+    for entity, before, gained, lost in corpus.db.rows(
+        f"""SELECT entity, cited_before, gained, lost FROM visits
+        WHERE iteration = ? AND entity {AMONG}""",
+        *(iteration, listed(entities)),
+    ):
+        if before:
+            found[entity] = json.loads(before)
+        elif gained:
+            kept = set(cited_by(corpus, entity)).difference(json.loads(gained))
+            found[entity] = sorted(kept.union(json.loads(lost)))
+    return found
+
+
+def rewind(corpus: Corpus, entities: list[int]) -> None:
+    """Take unfinished visits back to their start. What they have stored is not fetched again."""
+    these, ids = f"entity {AMONG} AND {UNFINISHED}", listed(entities)
+    corpus.db.run(f"DELETE FROM visits WHERE kind = 'crossed' AND {these}", ids)
+    corpus.db.run(
+        f"UPDATE visits SET level = -1, admitted = 0, capped = 0, traps = 0 WHERE {these}", ids
+    )
+    corpus.db.run(f"DELETE FROM queue WHERE entity {AMONG}", ids)
+
+
 def outcomes(corpus: Corpus, entity: int) -> dict[str, int]:
     """Of the walk so far."""
     return dict(
