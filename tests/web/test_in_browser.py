@@ -121,6 +121,20 @@ def test_a_click_on_a_token_sets_the_entitys_boundary(page, expect, blank, corpu
     assert prefix.key == "h:example|h:uni|p:labs|p:oak|"
 
 
+def test_a_dropped_file_is_imported_only_after_its_preview(page, expect, blank, corpus):
+    page.goto(f"/c/{corpus.name}/add/links/")
+    drop = """text => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([text], "links.csv"));
+        document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }"""
+    page.evaluate(drop, "source,target\nhttp://a.example/,http://b.example/\n")
+    expect(page.locator("#preview .figures")).to_be_visible()
+    assert corpus.status().links == 0
+    press(page, "Import")
+    expect(page.locator(".toast")).to_contain_text("New links: 1")
+
+
 def test_a_branch_is_split_after_a_refusal_that_keeps_what_was_typed(page, expect, demo):
     entity = demo.entity("wadertrust.example")
     page.goto(f"/c/{demo.name}/entities/{entity.id}/tree/")

@@ -36,11 +36,14 @@ def _import(request: HttpRequest, corpus: Workbench, what: str, preview: bool) -
 
 
 @edits
-def run(request: HttpRequest, corpus: Workbench, what: str) -> HttpResponse:
-    if "confirmed" in request.POST:
-        report = _import(request, corpus, what, preview=False)
-        news = report.change or _("New links: %s.") % f"{report.added:,}"
-        return done(request, news, address(corpus.name, "entities"))
+def save(request: HttpRequest, corpus: Workbench, what: str) -> HttpResponse:
+    report = _import(request, corpus, what, preview=False)
+    news = report.change or _("New links: %s.") % f"{report.added:,}"
+    return done(request, news, address(corpus.name, "entities"))
+
+
+@edits
+def preview(request: HttpRequest, corpus: Workbench, what: str) -> HttpResponse:
     answers = transfers.answers(request, "sheet", "encoding", "source_column", "target_column")
     try:
         report = _import(request, corpus, what, preview=True)
