@@ -206,5 +206,6 @@ class Server(socketserver.ThreadingTCPServer):
             for number, spec in method.result.items():
                 if number and isinstance(error, spec[2]):
                     return reply(**{spec[1]: error})
-            log.exception("%s failed", name)
+            corpus = getattr(arguments, "corpus", None)
+            log.exception("%s%s failed", f"corpus {corpus}: " if corpus else "", name)
             return reply(unavailable=Unavailable(f"{name} failed: {error!r}. See the logs folder."))

@@ -21,7 +21,10 @@ def broker_lab(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def local_lab(tmp_path_factory):
-    with Lab(tmp_path_factory.mktemp("local-lab")) as lab:
+    """Its processes cannot import the broker's client, which one machine must never need."""
+    folder = tmp_path_factory.mktemp("local-lab")
+    (folder / "nats.py").write_text("raise SystemExit('nats was imported')")
+    with Lab(folder, PYTHONPATH=str(folder)) as lab:
         yield lab
 
 

@@ -111,10 +111,10 @@ class Lab:
     def corpus(self):
         return self.vortex.corpus(f"corpus-{next(self._numbers)}")
 
-    def start_worker(self, before=(), url=None):
+    def start_worker(self, before=(), url=None, local=False):
         """`before` is a command that runs it, such as `ip netns exec`."""
         name = f"crawler-{next(self._numbers)}"
-        if self.broker:
+        if self.broker and not local:
             command = ["vortex_cli", "worker", "--broker", url or self.broker.url]
         else:
             command = ["vortex_crawler", "--data", self.data]

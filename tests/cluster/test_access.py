@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 
 import psutil
 import pytest
@@ -57,6 +58,12 @@ def test_another_address_is_refused_without_being_repeated(text):
     with pytest.raises(Refused, match="--broker") as refusal:
         read_access(text)
     assert "s3cret" not in str(refusal.value)
+
+
+def test_without_the_extra_a_broker_is_refused_with_the_way_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "nats", None)
+    with pytest.raises(Refused, match=r"pip install.*\[cluster\]"):
+        read_access("lab.test")
 
 
 @pytest.mark.parametrize("saved", [b"u:p", b"u:p\r\n\r\n", b"\xef\xbb\xbfu:p\n"])

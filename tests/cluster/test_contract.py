@@ -34,7 +34,7 @@ def test_settings_travel_with_the_batch_and_two_corpora_share_a_host_politely(la
         assert [page.outcome for page in corpus.pages()] == ["ok", "ok", "ok", "robots"]
         assert any(f"+{corpus.name})" in seen.headers["user-agent"] for seen in web.requests)
     assert_polite(web, 0.05)
-    workers = lab.vortex.workers()
+    workers = [one for name, one in lab.heard().items() if name in lab.workers]
     assert {worker.remote for worker in workers} == {bool(lab.broker)}
     assert sum(worker.pages for worker in workers) >= 8 and max(w.rate for w in workers) > 0
 

@@ -84,6 +84,7 @@ def test_a_page_whose_batches_run_out_of_deliveries_is_set_aside_as_crashed(lab,
     for name in list(lab.workers):
         lab.workers[name].terminate()
         lab.workers.pop(name).wait()
+    until(lambda: all(worker.remote for worker in lab.vortex.workers()))
     corpus, deliveries = lab.corpus(), []
     corpus.crawl("http://a.test/", proxy=web.proxy, delay=0, depth=0, wait=False)
 

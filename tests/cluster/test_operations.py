@@ -46,15 +46,9 @@ def test_status_the_site_and_the_metrics_show_each_worker_and_its_rate(lab, web)
     assert re.search(rf"core\[\d+\] corpus {corpus.name}: iteration 1", lab.log("core"))
 
 
-def test_one_machine_never_imports_the_brokers_client(local_lab):
-    modules = "vortex_core.__main__, vortex_crawler.__main__, vortex_cli.serving, vortex_cli.worker"
-    script = f"import sys; sys.modules['nats'] = None; import {modules}"
-    subprocess.run([sys.executable, "-c", script], check=True)
-    assert Visitor(local_lab.port).get("/health").json() == {
-        "ok": True,
-        "core": True,
-        "store": True,
-    }
+def test_one_machine_is_healthy_with_no_broker(local_lab):
+    health = Visitor(local_lab.port).get("/health").json()
+    assert health == {"ok": True, "core": True, "store": True}
 
 
 def test_logs_rotate_name_their_process_and_hide_passwords(tmp_path):

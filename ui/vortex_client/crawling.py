@@ -1,5 +1,6 @@
 """Crawling: settings, iterations, and the wait for their end."""
 
+import logging
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -16,6 +17,8 @@ from vortex_idl.errors import Refused, Unavailable
 from vortex_idl.model import Change, Settings
 from vortex_idl.settings import check
 from vortex_idl.wire import VortexError
+
+log = logging.getLogger(__name__)
 
 # How long a waiting crawl bears with servers that do not answer.
 PATIENCE = 90.0
@@ -148,6 +151,8 @@ class Crawling(Editing):
                 return status
             if not staffed:
                 self._vortex._need_workers()
+                if self._vortex._broker() and not self._vortex._has_workers():
+                    log.warning("No worker has come yet. `vortex worker --broker URL` adds one.")
                 staffed = True
             time.sleep(pause)
             pause = min(LONGEST_POLL, pause * 1.2)

@@ -38,7 +38,6 @@ class Attachment:
             if not dispatcher or dispatcher.access != access:
                 if dispatcher:
                     dispatcher.stopping.set()
-                self._mark.open("a").close()
                 dispatcher = Dispatcher(access, self._leases, self._is_wanted, self._note_grant)
                 self._dispatcher = dispatcher
         dispatcher.tried.wait(60)
@@ -60,4 +59,5 @@ class Attachment:
             return self._folder.is_held(BROKER_GROUP)
 
     def _note_grant(self, seconds: float) -> None:
+        self._mark.open("a").close()
         os.utime(self._mark, (time.time(), time.time() + seconds))
