@@ -13,12 +13,14 @@ import statistics
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 
 from tests.benchmarks import generator
 from tests.support.command import until
 from tests.support.web import Web, html
 from tests.web.visitor import Visitor, serve
 from vortex_client import Refused, Vortex
+from vortex_web.workbench import Workbench
 
 LIST_MS, KEY_MS = 300, 100
 ROUNDS, KEYS = 10, 60
@@ -91,6 +93,28 @@ def time_lists(site, corpus):
     report("Suggested merges", [milliseconds(site.get, "review/merges/list/")], LIST_MS)
 
 
+def time_calls(corpus):
+    """The engine's calls that the lists are made of, to tell whose time it is."""
+    bench = Workbench(corpus.name, corpus._vortex)
+    cited = bench.entity(generator.url(0))
+    citer = bench.some_edges(1, target=cited.id).links[0].source.id
+    calls = {
+        "listCorpora": corpus._vortex.corpora,
+        "getStatus": bench.status,
+        "getWebEntity": partial(bench.entity, cited.id),
+        "listWebEntities, by cited": partial(bench.some_entities, {}, order="cited"),
+        "listWebEntities, by name": partial(bench.some_entities, {}, order="name"),
+        "listWebEntities, by text": partial(bench.some_entities, {"text": "ska"}),
+        "listWELinks": partial(bench.some_edges, target=cited.id),
+        "listURLLinks": partial(bench.some_links, 2, source_entity=citer, target_entity=cited.id),
+        "listPages, by indegree": partial(bench.some_pages, cited.id, order="indegree"),
+        "listPages, one by its key": partial(bench.page_at, cited.home_page),
+    }
+    for name, call in calls.items():
+        # The pause lets the crawl write in between, as it does between a user's clicks.
+        report(f"  {name}", [time.sleep(0.2) or milliseconds(call) for _ in range(ROUNDS)])
+
+
 def time_decisions(site):
     saves = []
     for id in site.get("review/").texts("//li/@data-id")[:KEYS]:
@@ -159,6 +183,7 @@ def main():
         print(f"{before.entities:,} entities, {before.pages:,} pages, {before.links:,} links")
         print(f"{'milliseconds':38}{'median':>9}{'90th':>9}{'worst':>9}")
         time_lists(site, corpus)
+        time_calls(corpus)
         time_decisions(site)
         stored = corpus.status().crawled_pages - before.crawled_pages
         print(
