@@ -58,7 +58,7 @@ def _cause(error: Exception) -> str:
         reason = error.verify_message.rstrip(".")
         return f"its certificate is not trusted ({reason}). Set {broker_access.AUTHORITY}"
     if isinstance(error, ssl.SSLError):
-        return f"TLS failed ({error.reason}). If it asks for one, set {broker_access.CERTIFICATE}"
+        return f"TLS failed ({error.reason}). If it asks for a certificate, set {broker_access.CERTIFICATE}"
     if isinstance(error, errors.SecureConnWantedError):
         return "it does not offer TLS"
     if "authorization" in str(error).lower():
@@ -69,6 +69,8 @@ def _cause(error: Exception) -> str:
         return "JetStream is off. Start it with nats-server -js"
     if isinstance(error, TimeoutError):
         return "it does not answer"
+    if isinstance(error, ConnectionResetError | BrokenPipeError):
+        return f"it hung up. If it asks for a certificate, set {broker_access.CERTIFICATE}"
     if isinstance(error, OSError):
         number = error.errno or 0
         reason = os.strerror(number) if number > 0 else error.strerror or "the connection failed"

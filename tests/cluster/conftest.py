@@ -30,10 +30,10 @@ def local_lab(tmp_path_factory):
 
 @pytest.fixture
 def lab(request):
-    """With three workers; or as the parameter `local` asks, two local ones."""
+    """With a worker at least: the broker's, or with the parameter `local`, a local one."""
     kind = getattr(request, "param", "broker")
     lab = request.getfixturevalue(f"{kind}_lab")
-    lab.staff(3 if lab.broker else 2)
+    lab.staff(1)
     yield lab
     for info in lab.vortex.corpora():
         if info.crawling:

@@ -9,7 +9,7 @@ import pytest
 import trustme
 
 from tests.cluster.lab import Broker, Lab
-from tests.support.command import Command, until
+from tests.support.command import until
 from tests.support.processes import serving
 from tests.web.visitor import Visitor
 from vortex_idl.broker import Link
@@ -105,20 +105,19 @@ def test_a_token_opens_a_broker_and_tls_is_never_given_up(tmp_path, monkeypatch)
             broker.run(Link.close)
 
 
-def test_a_broker_that_cannot_be_used_is_one_line(lab, tmp_path):
-    vortex = Command(tmp_path, VORTEX_DATA=str(tmp_path / "data"))
+def test_a_broker_that_cannot_be_used_is_one_line(broker_lab, engine, vortex, tmp_path):
     with socket.socket() as unheard, Broker(tmp_path, jetstream=False) as plain:
         unheard.bind(("127.0.0.1", 0))
         absent = f"nats://127.0.0.1:{unheard.getsockname()[1]}"
         for command, url, cause in [
             ("worker", absent, "Connection refused"),
             ("serve", plain.url, "JetStream is off"),
-            ("serve", lab.broker.url, "Another Vortex uses"),
+            ("serve", broker_lab.broker.url, "Another Vortex uses"),
         ]:
             port = ["--port=0"] * (command == "serve")
             [line] = vortex(command, "--broker", url, *port, code=1).stderr.splitlines()
             assert cause in line and url in line
-    until(lambda: not serving(tmp_path / "data"))
+    until(lambda: not engine._core.getActivity().broker)
 
 
 def test_a_shared_server_crawls_over_tls_and_shows_no_secret(guarded, web, tmp_path):

@@ -22,6 +22,7 @@ def endless():
 
 
 def test_settings_travel_with_the_batch_and_two_corpora_share_a_host_politely(lab, web):
+    lab.staff(2)
     fan(web, 3)
     web.robots("a.test", "User-agent: *\nDisallow: /2")
     web.proxy_authorization = "Basic bGFiOnMzY3JldA=="
@@ -77,6 +78,7 @@ def test_pause_and_cancel_stop_a_request_under_way(lab, web):
 
 
 def test_a_worker_that_is_told_to_stop_hands_over_what_it_has(lab, web):
+    lab.staff(2)
     fan(web, 3)
     web.answer("a.test/1", html(delay=100), html())
     corpus = lab.corpus()
@@ -90,6 +92,7 @@ def test_a_worker_that_is_told_to_stop_hands_over_what_it_has(lab, web):
 
 
 def test_a_silent_workers_batch_moves_on_and_once_resumed_it_sends_nothing(lab, web):
+    lab.staff(2)
     fan(web, 3)
     frozen = threading.Event()
     web.answer("a.test/0", lambda _: frozen.wait(60) and html())

@@ -28,6 +28,7 @@ def on_one_machine(local_lab):
 
 @pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault.__name__)
 def test_the_graph_is_that_of_one_machine_and_no_host_is_hurried(fault, on_one_machine, lab, web):
+    lab.staff(3)
     assert faults.crawl_through(fault, lab, web) == on_one_machine
     assert running_crawlers(lab.vortex._folder) == []
 
