@@ -48,6 +48,8 @@ LONG_POLL = 1.0
 # Headers count towards the size limit.
 HEADER_ROOM = 1024
 
+_NEEDS_CERTIFICATE = f"If it asks for a certificate, set {broker_access.CERTIFICATE}"
+
 
 def header(message: Msg, name: str) -> str:
     return (message.headers or {}).get(name, "")
@@ -58,7 +60,7 @@ def _cause(error: Exception) -> str:
         reason = error.verify_message.rstrip(".")
         return f"its certificate is not trusted ({reason}). Set {broker_access.AUTHORITY}"
     if isinstance(error, ssl.SSLError):
-        return f"TLS failed ({error.reason}). If it asks for a certificate, set {broker_access.CERTIFICATE}"
+        return f"TLS failed ({error.reason}). {_NEEDS_CERTIFICATE}"
     if isinstance(error, errors.SecureConnWantedError):
         return "it does not offer TLS"
     if "authorization" in str(error).lower():
@@ -70,7 +72,7 @@ def _cause(error: Exception) -> str:
     if isinstance(error, TimeoutError):
         return "it does not answer"
     if isinstance(error, ConnectionResetError | BrokenPipeError):
-        return f"it hung up. If it asks for a certificate, set {broker_access.CERTIFICATE}"
+        return f"it hung up. {_NEEDS_CERTIFICATE}"
     if isinstance(error, OSError):
         number = error.errno or 0
         reason = os.strerror(number) if number > 0 else error.strerror or "the connection failed"
