@@ -113,7 +113,7 @@ def open_for_writing(path: Path) -> Database:
     db = open_checked(path)
     # FULL syncs each commit, so that what was acknowledged also survives a power cut.
     db.executescript(
-        f"""PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -65536;
+        f"""PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -131072;
         PRAGMA wal_autocheckpoint = {2 * LOG_BYTES // 4096};
         PRAGMA journal_size_limit = {LOG_BYTES}; PRAGMA temp_store = MEMORY;"""
     )

@@ -18,12 +18,16 @@ Row = dict[int, tuple[str, bool, int]]
 
 WARMED_AT_ONCE = 500
 
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
 
 def row_from(links: Outlinks, ids: list[int], now: int) -> Row:
     """A repeated link keeps its first anchor text, and is nofollow only if it always is."""
     if {len(links.anchors), len(links.nofollow)} - {0, len(links.targets)}:
         raise Refused("anchors and nofollow must be empty, or as long as targets.")
     targets = [ids[target] for target in links.targets]
+    if not (links.anchors or links.nofollow):
+        return dict.fromkeys(targets, ("", False, now))
     anchors, flags = links.anchors or repeat(""), links.nofollow or repeat(False)
     details = list(zip(anchors, flags, repeat(now, len(targets)), strict=False))
     row = dict(zip(targets, details, strict=True))
@@ -41,8 +45,8 @@ def _encode(row: Row) -> tuple[bytes, int, bytes | None]:
     if any(flags):
         packed |= np.array(flags, "<u4")
     details = [anchors if any(anchors) else (), dates if len(set(dates)) > 1 else ()]
-    text = json.dumps(details, ensure_ascii=False, separators=(",", ":"))
-    return packed.tobytes(), dates[0], zlib.compress(text.encode(), 1) if any(details) else None
+    blob = zlib.compress(_to_json(details).encode(), 1) if any(details) else None
+    return packed.tobytes(), dates[0], blob
 
 
 def read_row(db: Database, page: int) -> Row:

@@ -93,8 +93,8 @@ class Pages:
                 ids[index] = page
             rows = [(ids[index], keys[index], urls[index]) for index in new]
             self._db.executemany("INSERT INTO pages VALUES (?, ?, ?)", rows)
-            owner = self._prefixes.owner
-            self.owner.set(np.arange(first, self.next_id), [owner(row[1]) for row in rows])
+            owners = self._prefixes.owners(row[1] for row in rows)
+            self.owner.set(np.arange(first, self.next_id), owners)
         return ids
 
     def addresses(self, ids: Iterable[int]) -> dict[int, Address]:

@@ -1,6 +1,7 @@
 """Which entity owns which prefix, and so each key."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from vortex_idl import keys
 from vortex_idl.model import ROOT, Prefix
@@ -48,6 +49,13 @@ class Prefixes:
         if self._pages:
             return self.match(key)[0]
         return self._branch_owner(key)
+
+    def owners(self, many: Iterable[str]) -> list[int]:
+        """Keys that come together mostly share their parents, which are looked up once."""
+        if self._pages:
+            return [self.match(key)[0] for key in many]
+        branches, above = self._branches, cache(self._branch_owner)
+        return [branches.get(key) or above(key[: key.rfind("|", 0, -1) + 1]) for key in many]
 
     def _branch_owner(self, key: str) -> int:
         branches = self._branches
