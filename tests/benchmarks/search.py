@@ -173,7 +173,7 @@ def speed(folder, data, pages=100_000):
         figures["pages that have it"] = corpus.search(word).pages
         figures["at rest"] = _timed(corpus, queries[:200], word)
         seeds = [f"https://new{time.time_ns()}-{n}.example/" for n in range(200)]
-        corpus.crawl(seeds, delay=0, proxy=proxy, wait=False)
+        corpus.crawl(seeds, entities=[], delay=0, proxy=proxy, wait=False)
         while (before := corpus.status().crawled_pages) == figures["pages"]:
             time.sleep(0.1)
         start = time.monotonic()

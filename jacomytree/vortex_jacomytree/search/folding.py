@@ -18,7 +18,6 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3041-\u30ff\u3400-\u9fff"
     "\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9d\U00020000-\U0003ffff"
 )
-_UNSPACED = re.compile(f"[{UNSPACED}]").match
 # Accents; Hebrew and Arabic vowel points; soft hyphens and joiners; the dot of Catalan's l·l.
 _SILENT = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670"
@@ -53,7 +52,7 @@ def _folded(character: str) -> str:
     parts = "".join(_PLAIN.get(part, part) for part in _SILENT("", parts))
     if parts and parts in _VOICING_MARKS:
         return f"{parts} "
-    return f" {parts} " if _UNSPACED(character) else parts
+    return f" {parts} " if re.match(f"[{UNSPACED}]", character) else parts
 
 
 def fold(text: str) -> str:

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from functools import cache
+from itertools import chain
 
 from vortex_jacomytree.search import folding
 
@@ -46,11 +47,17 @@ def _unaccented_stop_words() -> dict[str, frozenset[str]]:
     return {folding.fold(word): codes for word, codes in listed if codes.intersection(USUAL)}
 
 
+@cache
+def _telling_words() -> dict[str, frozenset[str]]:
+    """Norwegian has two codes, which must not tie with each other."""
+    return {word: codes - {"no"} for word, codes in _stop_words().items() if len(word) > 1}
+
+
 def guess(text: str) -> str:
     """By the stop words in the middle of a text, away from its menus."""
-    start, known = max(len(text) - SAMPLE, 0) // 2, _stop_words()
+    start, known = max(len(text) - SAMPLE, 0) // 2, _telling_words()
     words = known.keys() & text[start : start + SAMPLE].lower().split()
-    votes = Counter(code for word in words if len(word) > 1 for code in known[word] if code != "no")
+    votes = Counter(chain.from_iterable(map(known.__getitem__, words)))
     (best, first), (_, second) = (*votes.most_common(2), (UNKNOWN, 0), (UNKNOWN, 0))[:2]
     return best if first >= 3 and first >= 1.5 * second else UNKNOWN
 

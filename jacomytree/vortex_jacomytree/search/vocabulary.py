@@ -17,7 +17,7 @@ LONGEST = 40
 LONGEST_ENDING = 12
 REMEMBERED = 200_000
 
-_WORDS = re.compile(rf"(?:[^\W_{folding.UNSPACED}]|[\xb7\u0900-\u0963\u0b82-\u0bd7])+").findall
+_WORD = rf"(?:[^\W_{folding.UNSPACED}]|[\xb7\u0900-\u0963\u0b82-\u0bd7])+"
 
 
 class Vocabulary:
@@ -36,12 +36,12 @@ class Vocabulary:
         for text in texts:
             new.update(folding.cut(text).split())
         new -= self._seen
-        self._seen.update(chunk for chunk in new if len(chunk) <= LONGEST)
-        plain = {chunk.decode() for chunk in new if chunk.isalpha()}
-        rest = b" ".join(chunk for chunk in new if not chunk.isascii()).decode()
+        self._seen.update([chunk for chunk in new if len(chunk) <= LONGEST])
+        plain = map(bytes.decode, filter(bytes.isalpha, new))
+        rest = b" ".join([chunk for chunk in new if not chunk.isascii()]).decode()
         rest = unicodedata.normalize("NFC", rest.replace("\xad", "")).lower()
         rows = [(word, word) for word in plain]
-        rows += [(folding.fold(word), word) for word in set(_WORDS(rest))]
+        rows += [(folding.fold(word), word) for word in set(re.findall(_WORD, rest))]
         self._db.executemany(
             "INSERT OR IGNORE INTO words VALUES (?1, iif(?1 = ?2, '', ?2))",
             sorted(row for row in rows if 1 < len(row[0]) <= LONGEST),
