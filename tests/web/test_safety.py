@@ -2,8 +2,6 @@
 
 import random
 
-import pytest
-
 from tests.web.routes import corpus_paths
 
 MARKUP = '<img src=x class="injected">"\'><i class="injected">'
