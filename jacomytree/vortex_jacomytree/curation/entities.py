@@ -2,18 +2,17 @@
 
 import time
 
-from vortex_idl import keys, settings
+from vortex_idl import keys
 from vortex_idl.errors import Refused
-from vortex_idl.model import ROOT, STATUSES, Address, Change, EntityEdit, Intent, Prefix, Settings
+from vortex_idl.model import ROOT, STATUSES, Address, Change, EntityEdit, Intent, Prefix
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.curation import tags
+from vortex_jacomytree.curation.fields import FieldEdits
 from vortex_jacomytree.curation.steps import counted, step
 from vortex_jacomytree.database import AMONG, listed
 from vortex_jacomytree.memory.network import NO_ENTITY
 from vortex_jacomytree.memory.prefixes import address
 from vortex_jacomytree.queries import start_pages
-
-MAX_NAME = 2000
 
 
 def create(corpus: Corpus, prefixes: list[Prefix], name: str, intent: Intent) -> Change:
@@ -22,7 +21,7 @@ def create(corpus: Corpus, prefixes: list[Prefix], name: str, intent: Intent) ->
 
 def edit(corpus: Corpus, edits: list[EntityEdit], intent: Intent) -> Change:
     with step(corpus, intent) as change:
-        implied = _implied_start_pages(corpus, edits)
+        implied, fields = _implied_start_pages(corpus, edits), FieldEdits(corpus)
         for one in edits:
             ids = [new_entity(corpus, one)] if one.ids is None else list(dict.fromkeys(one.ids))
             _require_editable(corpus, ids)
@@ -33,8 +32,9 @@ def edit(corpus: Corpus, edits: list[EntityEdit], intent: Intent) -> Change:
             for entity in ids:
                 _edit_prefixes(corpus, entity, one)
                 _edit_start_pages(corpus, entity, one, implied.get(entity, []))
-            set_fields(corpus, ids, one)
+            fields.add(ids, one)
             change.entities += ids
+        fields.write()
         change.summary = change.summary or f"Edit {_named(corpus, list({*change.entities}))}"
     return change
 
@@ -90,35 +90,6 @@ def remove(corpus: Corpus, ids: list[int], bury: bool) -> None:
     ):
         corpus.db.run(f"DELETE FROM {table} WHERE {column} {AMONG}", listed(ids))
     corpus.status.set(ids, NO_ENTITY)
-
-
-def set_fields(corpus: Corpus, ids: list[int], one: EntityEdit) -> None:
-    """Apply all of an edit but its prefixes and start pages."""
-    fields: dict[str, object] = dict.fromkeys(("depth", "max_pages") if one.reset_limits else ())
-    if one.depth is not None or one.max_pages is not None:
-        limits = Settings(depth=one.depth, max_pages=one.max_pages)
-        settings.check(limits)
-        fields |= settings.given(limits)
-    if one.name is not None:
-        if not 0 < len(name := one.name.strip()) <= MAX_NAME:
-            raise Refused(f"A name needs between 1 and {MAX_NAME:,} characters.")
-        fields["name"] = name
-    if one.status is not None:
-        if one.status not in STATUSES:
-            raise Refused(f"{one.status!r} is not a status. Use one of {', '.join(STATUSES)}.")
-        fields["status"] = one.status
-        corpus.status.set(ids, STATUSES.index(one.status))
-    if one.home_page is not None:
-        if one.home_page and not one.home_page.lower().startswith(("http://", "https://")):
-            raise Refused(f"A home page starts with http:// or https://: {one.home_page!r}.")
-        fields["home_page"] = one.home_page
-    if fields:
-        columns = ", ".join(f"{name} = ?" for name in fields)
-        corpus.db.run(
-            f"UPDATE entities SET {columns} WHERE id {AMONG}", *fields.values(), listed(ids)
-        )
-    if one.set_tags or one.add_tags or one.remove_tags:
-        tags.edit(corpus, ids, one)
 
 
 def take_prefix(corpus: Corpus, entity: int, prefix: Prefix) -> None:

@@ -1,14 +1,11 @@
 """Seeds: start pages, with the entities that the rules or the user give them."""
 
-from dataclasses import replace
-from itertools import groupby
-from operator import itemgetter
-
 from vortex_idl.jacomytree import Planted, Planting
 from vortex_idl.model import ROOT, Intent, Ownership, UrlTable
 from vortex_jacomytree import intake
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.curation import entities
+from vortex_jacomytree.curation.fields import FieldEdits
 from vortex_jacomytree.curation.steps import counted, step
 
 
@@ -18,20 +15,20 @@ def plant(corpus: Corpus, table: UrlTable, plantings: list[Planting], intent: In
         for planting, row in zip(plantings, rows, strict=True):
             _make_way(corpus, table, planting, row)
         pages = intake.take_in(corpus, table).pages
-        owners, known, edits = [], [], []
+        owners, known, fields = [], [], FieldEdits(corpus)
         for planting, row in zip(plantings, rows, strict=True):
             boundary = planting.edit.add_prefixes
             entity = corpus.prefixes.holder(boundary[0]) if boundary else None
             owners.append(entity or corpus.prefixes.owner(table.keys[row]))
-            known.append(
-                owners[-1] != ROOT and not _start(corpus, owners[-1], planting, table, pages)
-            )
+            known.append(False)
             if owners[-1] != ROOT:
-                status = planting.edit.status or (None if known[-1] else "IN")
-                edits.append((status, planting.edit, owners[-1]))
-        # A long list of seeds mostly asks the same for all, which one statement then does.
-        for (status, edit), run in groupby(edits, itemgetter(0, 1)):
-            entities.set_fields(corpus, [one[2] for one in run], replace(edit, status=status))
+                page, url, edit = pages[planting.row], table.urls[planting.row], planting.edit
+                known[-1] = not entities.add_start_page(
+                    corpus, owners[-1], page, url, planting.guessed
+                )
+                edit.status = edit.status or (None if known[-1] else "IN")
+                fields.add([owners[-1]], edit)
+        fields.write()
         refs = corpus.refs(set(owners) - {ROOT})
         change.entities = [entity for entity in dict.fromkeys(owners) if entity != ROOT]
         new = [p for p, e, old in zip(plantings, owners, known, strict=True) if e and not old]
@@ -50,10 +47,3 @@ def _make_way(corpus: Corpus, table: UrlTable, planting: Planting, row: int) -> 
     elif table.proposed[row] >= 0 and prefixes.owner(table.keys[row]) == ROOT:
         # To add a seed where one deleted an entity is to ask for it back.
         prefixes.unbury(table.proposals[table.proposed[row]].prefix)
-
-
-def _start(
-    corpus: Corpus, entity: int, planting: Planting, table: UrlTable, pages: list[int]
-) -> bool:
-    row = planting.row
-    return entities.add_start_page(corpus, entity, pages[row], table.urls[row], planting.guessed)

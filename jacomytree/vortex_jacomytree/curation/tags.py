@@ -28,6 +28,8 @@ def _require(corpus: Corpus, name: str) -> str:
 
 
 def _cleaned(values: list[str], kind: str) -> list[str]:
+    if not values:
+        return values
     most = MAX_TEXT if kind == "text" else MAX_VALUE
     if any(len(value) > most for value in values):
         raise Refused(f"A value of a {kind} category holds at most {most:,} characters.")
@@ -64,8 +66,9 @@ def edit(corpus: Corpus, ids: list[int], one: EntityEdit) -> None:
             raise Refused(f"{name!r} holds one value. Give one, or make the category multi.")
         if ids and not stored and (fixed or added):
             corpus.db.run("INSERT INTO categories (name, kind) VALUES (?, ?)", name, kind)
+        only_adds = kind == "multi" and given not in one.set_tags and not removed
         for entity in ids:
-            old = _values(corpus, entity, name)
+            old = [] if only_adds else _values(corpus, entity, name)
             kept = fixed if given in one.set_tags else old
             new = kept + added if kind == "multi" else added or kept
             _write(corpus, entity, name, old, [value for value in new if value not in removed])
