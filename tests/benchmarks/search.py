@@ -20,6 +20,7 @@ import tomllib
 from collections import Counter
 from contextlib import contextmanager
 from functools import partial
+from multiprocessing.connection import wait
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -42,7 +43,7 @@ def _serve(answer, pipe):
     with Web() as web:
         web.handle("", answer)
         pipe.send((web.proxy, web.ca_file))
-        pipe.recv()
+        wait([pipe, multiprocessing.parent_process().sentinel])
 
 
 @contextmanager

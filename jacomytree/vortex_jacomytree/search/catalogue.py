@@ -26,6 +26,7 @@ class Facts(NamedTuple):
     guessed: str = UNKNOWN
 
 
+ALL = slice(None)
 FACTS = ", ".join(Facts._fields)
 
 
@@ -53,12 +54,12 @@ class Shelf:
         """A mask over `self.codes`."""
         return np.array([code in codes for code in self.codes])
 
-    def read_in(self, codes: set[str] | frozenset[str]) -> Array:
-        """The texts to which the grammar of one of these languages applies."""
-        chosen = self.chosen(codes)
-        mask: Array = chosen[self.declared] | chosen[self.guessed]
+    def read_in(self, codes: set[str] | frozenset[str], ids: Array | slice = ALL) -> Array:
+        """Whether the grammar of one of these languages applies to some texts."""
+        chosen, declared, guessed = self.chosen(codes), self.declared[ids], self.guessed[ids]
+        mask: Array = chosen[declared] | chosen[guessed]
         if not codes.isdisjoint(USUAL):
-            mask |= (self.declared == 0) & (self.guessed == 0)
+            mask |= (declared == 0) & (guessed == 0)
         return mask
 
     def grammars(self) -> set[str]:

@@ -8,6 +8,7 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,12 @@ TITLE_WEIGHT, OTHER_FORM_WEIGHT = 1.0, 0.5
 # Row 0 of the index has this token once. No text has it, since it folds to a space.
 YARDSTICK = "§"
 # A use in the title counts for more than any body has, so that one number carries both counts.
-_TINY, _IN_TITLE = 1e-30, 1 << 24
+_TINY, _TITLE_SHIFT = 1e-30, 24
+# The LIMIT keeps bm25() out of the aggregate, where it cannot run.
+_USES = f"""(SELECT group_concat(uses) FROM (
+    SELECT CAST(bm25(search, {_TINY * 2**_TITLE_SHIFT}, {_TINY}) * ? + 0.5 AS INTEGER) AS uses
+    FROM search(?) {{}} LIMIT -1))"""
+_SIEVE = "WHERE substr(?1, rowid + 1, 1) = x'01'"
 
 
 @dataclass(frozen=True)
@@ -75,12 +81,11 @@ class Matcher:
             FROM json_each(?) j""",
             listed(expressions),
         )
-        applies = {codes: self._shelf.read_in(codes) for codes in map(frozenset, others.values())}
         for run, expression, ids in zip(runs, expressions, json.loads(found), strict=True):
             texts = numbers(ids)
             if run == term.tokens:
                 yield Form(run, expression, 1, texts, np.ones(len(texts), bool))
-            elif (counts := applies[frozenset(others[run[0]])][texts]).any():
+            elif (counts := self._shelf.read_in(others[run[0]], texts)).any():
                 yield Form(run, expression, OTHER_FORM_WEIGHT, texts, counts)
 
     def having(self, term: Term) -> Array:
@@ -128,22 +133,28 @@ class Matcher:
         """
         wanted, uses = mask_of(ids, self._size), np.zeros((2, self._size))
         forms = [form for form in self.forms(term) if wanted[form.texts[form.counts]].any()]
-        # The LIMIT keeps bm25() out of the aggregate, where it cannot run.
-        found = self._db.value(
-            f"""SELECT json_group_array((SELECT group_concat(n) FROM (
-                SELECT CAST(bm25(search, ?1 * ?2, ?1) * (j.value ->> 1)
-                    / (SELECT bm25(search, ?1, ?1) FROM search('{YARDSTICK}')) + 0.5 AS INTEGER) n
-                FROM search(j.value ->> 0) WHERE substr(?3, rowid + 1, 1) = x'01' LIMIT -1
-            ))) FROM json_each(?4) j""",
-            *(_TINY, _IN_TITLE, wanted.tobytes()),
-            listed((f.expression, self._idf(1) / self._idf(len(f.texts))) for f in forms),
-        )
-        for form, packed in zip(forms, json.loads(found), strict=True):
-            scored = wanted[form.texts]
+        if not forms:
+            return uses[:, ids]
+        # Passing over a row costs nearly half as much as scoring it.
+        sifted = [bool(wanted[form.texts].mean() < 0.4) for form in forms]
+        parameters: list[object] = [wanted.tobytes()]
+        for form in forms:
+            parameters += self._idf(1) / self._idf(len(form.texts)) / self._one_use, form.expression
+        # One statement, since each waits for Python's lock, which a crawl keeps busy.
+        query = f"SELECT ? IS NULL, {', '.join(_USES.format(_SIEVE * each) for each in sifted)}"
+        (row,) = self._db.rows(query, *parameters)
+        for form, sieve, packed in zip(forms, sifted, row[1:], strict=True):
+            scored = wanted[form.texts] if sieve else slice(None)
             weights, texts = form.counts[scored] * form.weight, form.texts[scored]
-            for row, counts in zip(uses, np.divmod(numbers(packed), _IN_TITLE), strict=True):
-                row[texts] += counts * weights
-        return uses[:, ids]
+            found = numbers(packed)
+            uses[0][texts] += (found >> _TITLE_SHIFT) * weights
+            uses[1][texts] += (found & (1 << _TITLE_SHIFT) - 1) * weights
+        return uses.take(ids, axis=1)
+
+    @cached_property
+    def _one_use(self) -> float:
+        query = "SELECT bm25(search, ?1, ?1) FROM search(?2)"
+        return float(self._db.value(query, _TINY, YARDSTICK))
 
     def _idf(self, having: int) -> float:
         """The one in FTS5's bm25(), which counts row 0."""
@@ -154,7 +165,7 @@ class Matcher:
         """From 0 to 1, how much some texts use a term: BM25's factor, for title and body apart."""
         uses, lengths = self._frequencies(term, ids), self._shelf.lengths
         usual = np.maximum(lengths.sum(axis=1, keepdims=True), 1) / max(self._indexed, 1)
-        title, body = uses / (uses + K1 * (1 - B + B * lengths[:, ids] / usual))
+        title, body = uses / (uses + K1 * (1 - B + B * lengths.take(ids, axis=1) / usual))
         saturated: Array = (TITLE_WEIGHT * title + body) / (TITLE_WEIGHT + 1)
         return saturated
 

@@ -12,9 +12,9 @@ from vortex_jacomytree.search import folding
 LENGTH = 240
 LEAD = 60
 # The occurrences of each term among which a passage is chosen.
-CONSIDERED = 100
+CONSIDERED = 40
 # A long text is read this far at a time, until a passage has all the terms.
-STRETCH = 30_000
+STRETCH = 8000
 
 Span = tuple[int, int, int]
 """Where a match starts and ends, and which term it is of."""
@@ -27,8 +27,11 @@ def pattern(runs: Iterable[tuple[str, ...]], prefix: bool) -> re.Pattern[str]:
     return re.compile(f"(?:{either})" + ("[^ ]*" if prefix else "(?= )"))
 
 
-def _spans(text: str, patterns: Patterns) -> list[Span]:
+def _spans(text: str, patterns: Patterns, to_beat: int = 0) -> list[Span]:
+    """None are given unless the text has more terms than `to_beat`."""
     spaced = folding.spaced(text)
+    if to_beat and sum(bool(each.search(spaced)) for each in patterns) <= to_beat:
+        return []
     found = sorted(
         (match.start() + 1, match.end(), term)
         for term, each in enumerate(patterns)
@@ -83,7 +86,7 @@ def snippet(text: str, patterns: Patterns) -> tuple[str, list[int]]:
     for offset in range(0, len(text) if patterns else 0, STRETCH):
         begin = offset and _boundary(text, offset)
         end = _boundary(text, offset + STRETCH + LENGTH)
-        found, start = _best(_spans(text[begin:end], patterns))
+        found, start = _best(_spans(text[begin:end], patterns, merit[0]))
         if found > merit:
             merit, place = found, begin + start
         if merit[0] == len(patterns):

@@ -15,6 +15,7 @@ from vortex_jacomytree.search import folding, languages
 LONGEST = 40
 # No stemmer takes off more letters than this.
 LONGEST_ENDING = 12
+MOST_FORMS = 200
 REMEMBERED = 200_000
 
 _WORD = rf"(?:[^\W_{folding.UNSPACED}]|[\xb7\u0900-\u0963\u0b82-\u0bd7])+"
@@ -92,4 +93,4 @@ def forms(db: Database, token: str, typed: str, codes: Iterable[str]) -> dict[st
         for (form, _), its in zip(near, stem([pair[1] for pair in near]), strict=True):
             if form != token and (its in roots or form in stems[code]):
                 found.setdefault(form, set()).add(code)
-    return found
+    return {form: found[form] for form in sorted(found, key=len)[:MOST_FORMS]}
