@@ -18,6 +18,7 @@ RANGES: dict[str, tuple[float, float]] = {
 }
 SCOPES = ("entity", "web")
 MAX_KEYWORDS = 2000
+MAX_ITERATIONS = 100
 
 
 class FullSettings(Protocol):
@@ -81,3 +82,8 @@ def _is_proxy(text: str) -> bool:
         return parts.scheme == "http" and bool(parts.hostname) and parts.port != 0
     except ValueError:
         return False
+
+
+def check_iterations(count: int | None) -> None:
+    if count is not None and not 1 <= count <= MAX_ITERATIONS:
+        raise Refused(f"iterations must be between 1 and {MAX_ITERATIONS}, not {count}.")

@@ -120,6 +120,7 @@ def test_a_corpus_is_deleted_only_when_confirmed(vortex, engine, corpus):
     assert "sound" in vortex("--corpus", corpus.name, "check", env={"VORTEX_CORPUS": "x"}).stdout
     vortex("corpus", "delete", corpus.name, "--yes")
     assert "no corpus named" in vortex("check", code=1).stderr
+    assert "no corpus named" in vortex("entity", "list").stderr
 
 
 def test_add_takes_a_spreadsheets_columns_and_names_the_line_refused(vortex, corpus):

@@ -11,6 +11,7 @@ from vortex_core.scheduling import breadth_first
 from vortex_core.table import TableBuilder
 from vortex_idl.core import CrawlRequest, Seed
 from vortex_idl.crawl import Fetch
+from vortex_idl.errors import Refused
 from vortex_idl.model import EntityEdit, Settings
 
 
@@ -113,6 +114,12 @@ def test_higher_limits_alone_take_a_finished_crawl_further(crawl, corpus, web):
     crawl()
     assert len(web.requested()) == 15
     assert corpus.crawl(proxy=web.proxy) == []
+
+
+def test_a_crawl_refused_for_its_iterations_adds_no_seed(corpus, web):
+    with pytest.raises(Refused, match="between 1 and 100, not 500"):
+        corpus.crawl("http://a.test/", iterations=500, proxy=web.proxy)
+    assert corpus.status().entities == 0
 
 
 @pytest.fixture

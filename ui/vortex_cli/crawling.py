@@ -14,6 +14,7 @@ from vortex_cli.settings import read_assignments
 from vortex_cli.verdicts import next_step, progress_line, report
 from vortex_client import Corpus, Iteration, Refused, SettingValues
 from vortex_client.crawling import OnProgress, read_settings
+from vortex_idl.settings import MAX_ITERATIONS
 
 
 def crawl(
@@ -26,7 +27,8 @@ def crawl(
         int | None, typer.Option(metavar="N", help="Pages per entity. Default: 500.")
     ] = None,
     iterations: Annotated[
-        int | None, typer.Option(min=1, max=1000, metavar="N", help="Iterations in a row.")
+        int | None,
+        typer.Option(min=1, max=MAX_ITERATIONS, metavar="N", help="Iterations in a row."),
     ] = None,
     min_indegree: Annotated[
         int | None,
@@ -104,10 +106,17 @@ def _explain_idleness(corpus: Corpus, revealed: bool) -> None:
     status = corpus.status()
     if not status.entities:
         advice = "Give seeds: `vortex crawl URL...`, or `vortex crawl --file FILE`."
+    elif revealed and not status.by_status["DISCOVERED"] + status.by_status["UNDECIDED"]:
+        advice = "No entity is DISCOVERED or UNDECIDED. A higher --depth may reveal some."
+    elif not revealed and not status.by_status["IN"]:
+        advice = f"No entity is IN: see `vortex entity set --status IN`. {next_step(status)}"
     elif revealed:
-        advice = "No entity that is left has enough links to it: see --min-indegree."
+        advice = "The other entities are crawled, or have too few links: see --min-indegree."
     else:
-        advice = f"`vortex crawl --recrawl` fetches the IN entities again. {next_step(status)}"
+        advice = (
+            "A higher --depth or --max-pages takes the IN entities further, "
+            f"and --recrawl fetches them again. {next_step(status)}"
+        )
     say(f"Nothing to crawl. {advice}".strip())
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from vortex_cli import options
-from vortex_cli.options import Json, Limit, Statuses, TagFilter, open_corpus
+from vortex_cli.options import Json, Limit, Statuses, TagFilter, open_corpus, read_corpus
 from vortex_cli.output import (
     count,
     date,
@@ -64,7 +64,7 @@ def list_entities(
     as_json: Json = False,
 ) -> None:
     """List the entities that pass all the filters."""
-    with open_corpus() as corpus:
+    with read_corpus() as corpus:
         found = corpus.entities(
             order=order,
             status=status or None,
@@ -152,7 +152,7 @@ def pages(
     as_json: Json = False,
 ) -> None:
     """List an entity's pages, each with its outcome."""
-    with open_corpus() as corpus:
+    with read_corpus() as corpus:
         found = corpus.pages(entity, outcome=outcome or None, order=order)
         listed(found, ("URL", "OUTCOME", "HTTP", "IN", "TITLE OR CAUSE"), _page_row, limit, as_json)
 
@@ -162,7 +162,7 @@ def suggest_merges(
     as_json: Json = False,
 ) -> None:
     """List pairs of entities that may be one actor, and why. Merges nothing."""
-    with open_corpus() as corpus:
+    with read_corpus() as corpus:
         listed(
             corpus.suggestions(limit),
             ("ID", "ENTITY", "INTO", "ENTITY", "REASON"),

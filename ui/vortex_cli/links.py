@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vortex_cli.options import Json, Limit, Preview, open_corpus
+from vortex_cli.options import Json, Limit, Preview, open_corpus, read_corpus
 from vortex_cli.output import date, listed, named, say_change
 from vortex_client import Link, Listing
 
@@ -81,7 +81,7 @@ def list_entity_links(
     as_json: Json = False,
 ) -> None:
     """List links between entities, heaviest first."""
-    with open_corpus() as corpus:
+    with read_corpus() as corpus:
         listed(
             corpus.entity_links(source, target, removed=removed),
             ("SOURCE", "TARGET", "WEIGHT"),

@@ -2,11 +2,14 @@
 
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Annotated
 
 import typer
 
+from vortex_cli.output import warn
 from vortex_client import Corpus, Vortex
 from vortex_client.vortex import data_path
 
@@ -62,6 +65,24 @@ def open_vortex() -> Vortex:
 def open_corpus() -> Corpus:
     """Use it in a `with` block, whose end stops the processes that it started."""
     return Corpus(chosen_corpus(), data_folder())
+
+
+def absence(corpus: Corpus) -> str:
+    """The complaint about a corpus that does not exist, which would otherwise read as empty."""
+    names = [info.name for info in corpus._vortex.corpora()]
+    if corpus.name in names:
+        return ""
+    others = f" This folder has: {', '.join(names)}." if names else " `vortex add URL` begins it."
+    return f"There is no corpus named {corpus.name!r} yet.{others}"
+
+
+@contextmanager
+def read_corpus() -> Iterator[Corpus]:
+    """For a listing, which a misspelt --corpus must not leave empty in silence."""
+    with open_corpus() as corpus:
+        if complaint := absence(corpus):
+            warn(complaint)
+        yield corpus
 
 
 def source(file: Path) -> Path | IO[bytes]:

@@ -5,23 +5,14 @@ from typing import Annotated
 
 import typer
 
-from vortex_cli.options import Json, Limit, open_corpus
+from vortex_cli.options import Json, Limit, absence, open_corpus, read_corpus
 from vortex_cli.output import count, date, fields, listed, say, say_json, warn
 from vortex_cli.settings import shown_settings
 from vortex_cli.verdicts import next_step, progress_line
-from vortex_client import Corpus, Refused, Unavailable
+from vortex_client import Refused, Unavailable
 from vortex_idl.cluster import BrokerState
 from vortex_idl.core import WorkerInfo
 from vortex_idl.model import STATUSES
-
-
-def _is_absent(corpus: Corpus) -> str:
-    """The complaint about a corpus that does not exist, which would otherwise read as empty."""
-    names = [info.name for info in corpus._vortex.corpora()]
-    if corpus.name in names:
-        return ""
-    others = f" This folder has: {', '.join(names)}." if names else " `vortex add URL` begins it."
-    return f"There is no corpus named {corpus.name!r} yet.{others}"
 
 
 def _broker_line(broker: BrokerState, workers: list[WorkerInfo]) -> str:
@@ -43,7 +34,7 @@ def status(as_json: Json = False) -> None:
     """Count what the corpus holds, and say how the crawl stands."""
     with open_corpus() as corpus:
         found = corpus.status()
-        if complaint := _is_absent(corpus):
+        if complaint := absence(corpus):
             warn(complaint)
         workers, broker = corpus._vortex.workers(), corpus._vortex._broker()
         if as_json:
@@ -69,7 +60,7 @@ def status(as_json: Json = False) -> None:
 def check() -> None:
     """Recount the corpus from its file. Exits 1 if anything disagrees."""
     with open_corpus() as corpus:
-        if complaint := _is_absent(corpus):
+        if complaint := absence(corpus):
             raise Refused(complaint)
         faults = corpus.check()
     for fault in faults:
@@ -91,7 +82,7 @@ def history(
     as_json: Json = False,
 ) -> None:
     """List the curation steps, newest first."""
-    with open_corpus() as corpus:
+    with read_corpus() as corpus:
         listed(
             corpus.history(entity),
             ("STEP", "TIME", "AUTHOR", "WHAT"),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vortex_cli.options import Json, open_corpus
+from vortex_cli.options import Json, open_corpus, read_corpus
 from vortex_cli.output import listed, say_change
 from vortex_client import Refused
 
@@ -21,7 +21,7 @@ def list_tags(
     as_json: Json = False,
 ) -> None:
     """List the values, each with its number of entities."""
-    with open_corpus() as corpus:
+    with read_corpus() as corpus:
         found = [one for one in corpus.categories() if name in (None, one.name)]
     if name and not found:
         raise Refused(f"There is no category {name!r}. `vortex category list` lists them.")
@@ -48,7 +48,7 @@ def rename_tag(
 @category.command("list")
 def list_categories(as_json: Json = False) -> None:
     """List the categories."""
-    with open_corpus() as corpus:
+    with read_corpus() as corpus:
         found = corpus.categories()
     header = ("CATEGORY", "KIND", "VALUES")
     listed(found, header, lambda one: (one.name, one.kind, len(one.values)), 0, as_json)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from vortex_cli.options import Json, open_corpus
+from vortex_cli.options import Json, read_corpus
 from vortex_cli.output import count, date, fields, listed, named, say, say_json, table
 from vortex_cli.settings import shown_settings, spelled
 from vortex_client import Corpus, Iteration, Refused, Status, Visit
@@ -89,7 +89,7 @@ def iterations(
     as_json: Json = False,
 ) -> None:
     """List the crawl's iterations, or report on one."""
-    with open_corpus() as corpus:
+    with read_corpus() as corpus:
         found = corpus.iterations()
         if number is None:
             return listed(

@@ -15,7 +15,7 @@ from vortex_idl.core import CrawlRequest, SeedReport
 from vortex_idl.crawl import Iteration, Status, Visit
 from vortex_idl.errors import Refused, Unavailable
 from vortex_idl.model import Change, Settings
-from vortex_idl.settings import check
+from vortex_idl.settings import check, check_iterations
 from vortex_idl.wire import VortexError
 
 log = logging.getLogger(__name__)
@@ -89,6 +89,7 @@ class Crawling(Editing):
         Returns the iterations that it ran, or with `wait=False`, the one that it began: none if
         there was nothing to crawl.
         """
+        check_iterations(iterations)
         request = CrawlRequest(
             settings=read_settings(settings),
             entities=None if entities is None else self._ids(entities),

@@ -22,7 +22,8 @@ from vortex_client.listing import Listing, Slice
 from vortex_idl import keys
 from vortex_idl.core import Seed, SeedReport
 from vortex_idl.errors import Refused
-from vortex_idl.model import NOTES, ROOT, Category, Change, EntityEdit, Prefix, Rule, Step
+from vortex_idl.model import NOTES, ROOT, Category, Change, EntityEdit, Prefix, Rule, Settings, Step
+from vortex_idl.settings import check
 
 Seeds = str | Seed | Iterable[str | Seed]
 Prefixes = str | Prefix | Iterable[str | Prefix]
@@ -216,6 +217,7 @@ class Editing(CorpusBase):
 
     def _edit(self, ids: list[int] | None, changes: Edit) -> EntityEdit:
         check_names(changes, Edit.__annotations__, "a change to an entity")
+        check(Settings(depth=changes.get("depth"), max_pages=changes.get("max_pages")))
         status, home_page = changes.get("status"), changes.get("home_page")
         dropped = self._addresses(changes.get("remove_start_pages") or ())
         edit = EntityEdit(

@@ -1,7 +1,7 @@
 """Whose turn it is. A host is ready, busy with one batch, or snoozed until its pause is over."""
 
 import heapq
-from collections import Counter
+from collections import Counter, OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -25,10 +25,11 @@ class Hosts:
     def __init__(self) -> None:
         self._hosts: dict[str, _Host] = {}
         # By corpus, so that a large crawl cannot starve a small one.
-        self._ready: dict[str, dict[str, None]] = {}
+        # A plain dict finds its first key ever more slowly as the keys before it are taken.
+        self._ready: dict[str, OrderedDict[str, None]] = {}
         self._snoozed: list[tuple[float, str]] = []
         self._busy: Counter[str] = Counter()
-        self._held_back: dict[str, dict[str, None]] = {}
+        self._held_back: dict[str, OrderedDict[str, None]] = {}
 
     def want(self, corpus: str, names: Iterable[str]) -> None:
         """Ask for one turn on each of these hosts."""
@@ -48,12 +49,12 @@ class Hosts:
         while self._ready and len(turns) < count:
             corpus = next(iter(self._ready))
             names = self._ready.pop(corpus)
-            del names[name := next(iter(names))]
+            name, _ = names.popitem(last=False)
             if names:
                 self._ready[corpus] = names
             host = self._hosts[name]
             if self._busy[host.domain] >= DOMAIN_CAP:
-                self._held_back.setdefault(host.domain, {})[name] = None
+                self._held_back.setdefault(host.domain, OrderedDict())[name] = None
                 continue
             del host.corpora[corpus]
             host.resting = True
@@ -68,7 +69,7 @@ class Hosts:
         if not self._busy[domain]:
             del self._busy[domain]
         if waiting := self._held_back.get(domain):
-            del waiting[first := next(iter(waiting))]
+            first, _ = waiting.popitem(last=False)
             if not waiting:
                 del self._held_back[domain]
             self._offer(first)
@@ -81,6 +82,6 @@ class Hosts:
         if host.resting or name in self._held_back.get(host.domain, ()):
             return
         if host.corpora:
-            self._ready.setdefault(next(iter(host.corpora)), {})[name] = None
+            self._ready.setdefault(next(iter(host.corpora)), OrderedDict())[name] = None
         else:
             del self._hosts[name]

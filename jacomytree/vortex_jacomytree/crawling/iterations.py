@@ -18,8 +18,6 @@ from vortex_jacomytree.crawling.visits import UNFINISHED
 from vortex_jacomytree.database import AMONG, listed
 from vortex_jacomytree.memory.network import IN
 
-MAX_ITERATIONS = 100
-
 
 def _read(corpus: Corpus, row: sqlite3.Row) -> Iteration:
     found = Iteration(
@@ -53,8 +51,7 @@ def running(corpus: Corpus) -> Iteration | None:
 
 def open_iteration(corpus: Corpus, request: CrawlRequest) -> bool:
     settings.check(request.settings)
-    if request.iterations is not None and not 1 <= request.iterations <= MAX_ITERATIONS:
-        raise Refused(f"iterations must be between 1 and {MAX_ITERATIONS}.")
+    settings.check_iterations(request.iterations)
     if request.peek and request.entities is None:
         raise Refused("Name the entities whose home pages are to be fetched.")
     with corpus.transaction():
