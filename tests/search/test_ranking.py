@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from tests.search.desk import name, page
+from vortex_jacomytree.search import finding
 from vortex_jacomytree.search.matching import OTHER_FORM_WEIGHT, TITLE_WEIGHT
 
 
@@ -26,7 +27,9 @@ def naive_bm25(pages, words):
     return scores
 
 
-def test_scores_are_those_of_bm25_through_recrawls_and_restarts(desk):
+@pytest.mark.parametrize("many", [0, finding.MANY_TEXTS], ids=["two threads", "one thread"])
+def test_scores_are_those_of_bm25_through_recrawls_and_restarts(desk, monkeypatch, many):
+    monkeypatch.setattr(finding, "MANY_TEXTS", many)
     chance, pages = random.Random(2), {}
     words = ["river", "dam", "fish", "boat", "reed", "otter"]
 

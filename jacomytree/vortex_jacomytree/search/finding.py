@@ -4,7 +4,7 @@ import re
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 from vortex_idl.errors import Refused
@@ -18,6 +18,8 @@ from vortex_jacomytree.search.catalogue import Shelf
 from vortex_jacomytree.search.matching import Matcher
 
 DEADLINE = 10.0
+# With more texts than this, the words of a query are worth reading on two cores.
+MANY_TEXTS = 10_000
 
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z0-9-]+)?").fullmatch
 
@@ -37,14 +39,15 @@ class Found:
 
 
 @contextmanager
-def _within(db: Database, seconds: float) -> Iterator[None]:
+def _within(connections: list[Database], seconds: float) -> Iterator[None]:
     done = threading.Event()
 
     def watch() -> None:
         # An interruption that falls between two statements is lost, so it is repeated.
         wait = seconds
         while not done.wait(wait):
-            db.interrupt()
+            for db in connections:
+                db.interrupt()
             wait = 0.002
 
     watcher = threading.Thread(target=watch, daemon=True)
@@ -72,14 +75,17 @@ def _language(text: str) -> str:
 @contextmanager
 def finding(corpus: Corpus, search: Search) -> Iterator[Found]:
     query = syntax.parse(search.query, search.any)
-    with corpus.lock:
-        entities, shelf = matching(corpus, search.filter), corpus.catalogue.shelf()
-        keeps_text, db = corpus.settings.store_text, corpus.reader()
-    with closing(db), _within(db, DEADLINE):
+    with ExitStack() as stack:
+        with corpus.lock:
+            entities, shelf = matching(corpus, search.filter), corpus.catalogue.shelf()
+            lanes = 2 if len(query.words()) > 1 and len(shelf.live) > MANY_TEXTS else 1
+            connections = [stack.enter_context(closing(corpus.reader())) for _ in range(lanes)]
+            keeps_text, db = corpus.settings.store_text, connections[0]
+        stack.enter_context(_within(connections, DEADLINE))
         searched = shelf.live & entities[shelf.entity]
         if search.languages is not None:
             searched &= shelf.chosen(set(map(_language, search.languages)))[shelf.language()]
-        matcher = Matcher(db, shelf)
+        matcher = Matcher(shelf, *connections)
         asked = matcher.asked(query)
         matches = matcher.matches(query, asked) & searched
         notes = list(dict.fromkeys(query.notes))

@@ -92,6 +92,5 @@ def ends(text: str) -> Array:
     widths = np.ones(len(text), np.int32)
     codes = np.frombuffer(text.encode("utf-32-le"), "<u4")
     rare = np.flatnonzero(codes > 127)
-    kinds, places = np.unique(codes[rare], return_inverse=True)
-    widths[rare] = np.array([len(_folded(chr(code))) for code in kinds.tolist()], int)[places]
+    widths[rare] = list(map(len, map(_folded, map(chr, codes[rare].tolist()))))
     return np.cumsum(widths) + 1

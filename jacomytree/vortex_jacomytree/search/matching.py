@@ -6,9 +6,12 @@ word's forms count as one word, and lets each language's grammar apply to its ow
 
 import json
 import math
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import cycle
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,6 +21,8 @@ from vortex_jacomytree.memory.arrays import Array, mask_of, numbers
 from vortex_jacomytree.search import vocabulary
 from vortex_jacomytree.search.catalogue import Shelf
 from vortex_jacomytree.search.syntax import Query, Term
+
+T = TypeVar("T")
 
 K1, B = 1.2, 0.75
 # What the title is worth against the body, and another form against the one that was typed.
@@ -47,13 +52,24 @@ class Form:
 
 
 class Matcher:
-    def __init__(self, db: Database, shelf: Shelf) -> None:
-        self._db = db
+    """The connections see one state of the file. With several, terms are read side by side."""
+
+    def __init__(self, shelf: Shelf, *connections: Database) -> None:
+        self._db = connections[0]
+        self._turns = cycle(connections)
+        self._lanes = len(connections)
+        self._connection: dict[Term, Database] = defaultdict(lambda: next(self._turns))
         self._shelf = shelf
         self._size = len(shelf.live)
         self._indexed = int(np.count_nonzero(shelf.page))
         self._grammars = shelf.grammars()
         self._forms: dict[Term, list[Form]] = {}
+
+    def _each(self, work: Callable[[Term], T], terms: list[Term]) -> list[T]:
+        if min(self._lanes, len(terms)) < 2:
+            return list(map(work, terms))
+        with ThreadPoolExecutor(self._lanes) as pool:
+            return list(pool.map(work, terms))
 
     def forms(self, term: Term) -> list[Form]:
         if term not in self._forms:
@@ -63,7 +79,7 @@ class Matcher:
     def _inflections(self, term: Term) -> dict[str, set[str]]:
         if not term.inflects:
             return {}
-        return vocabulary.forms(self._db, term.tokens[0], term.typed, self._grammars)
+        return vocabulary.forms(self._connection[term], term.tokens[0], term.typed, self._grammars)
 
     def spellings(self, term: Term) -> list[tuple[str, ...]]:
         """Its forms in any language of the corpus."""
@@ -76,7 +92,7 @@ class Matcher:
         expressions = [
             f'{"title:" * term.in_title}"{" ".join(run)}"{"*" * term.prefix}' for run in runs
         ]
-        found = self._db.value(
+        found = self._connection[term].value(
             """SELECT json_group_array((SELECT group_concat(rowid) FROM search(j.value)))
             FROM json_each(?) j""",
             listed(expressions),
@@ -113,6 +129,7 @@ class Matcher:
 
     def matches(self, query: Query, asked: dict[Term, Array]) -> Array:
         mask = self._shelf.live.copy()
+        self._each(self.forms, [term for term, where in asked.items() if where.any()])
         for clause in query.clauses:
             met, required = np.zeros(self._size, bool), np.zeros(self._size, bool)
             for term in clause:
@@ -137,12 +154,14 @@ class Matcher:
             return uses[:, ids]
         # Passing over a row costs nearly half as much as scoring it.
         sifted = [bool(wanted[form.texts].mean() < 0.4) for form in forms]
+        db = self._connection[term]
+        one_use = db.value("SELECT bm25(search, ?1, ?1) FROM search(?2)", _TINY, YARDSTICK)
         parameters: list[object] = [wanted.tobytes()]
         for form in forms:
-            parameters += self._idf(1) / self._idf(len(form.texts)) / self._one_use, form.expression
+            parameters += self._idf(1) / self._idf(len(form.texts)) / one_use, form.expression
         # One statement, since each waits for Python's lock, which a crawl keeps busy.
         query = f"SELECT ? IS NULL, {', '.join(_USES.format(_SIEVE * each) for each in sifted)}"
-        (row,) = self._db.rows(query, *parameters)
+        (row,) = db.rows(query, *parameters)
         for form, sieve, packed in zip(forms, sifted, row[1:], strict=True):
             scored = wanted[form.texts] if sieve else slice(None)
             weights, texts = form.counts[scored] * form.weight, form.texts[scored]
@@ -150,11 +169,6 @@ class Matcher:
             uses[0][texts] += (found >> _TITLE_SHIFT) * weights
             uses[1][texts] += (found & (1 << _TITLE_SHIFT) - 1) * weights
         return uses.take(ids, axis=1)
-
-    @cached_property
-    def _one_use(self) -> float:
-        query = "SELECT bm25(search, ?1, ?1) FROM search(?2)"
-        return float(self._db.value(query, _TINY, YARDSTICK))
 
     def _idf(self, having: int) -> float:
         """The one in FTS5's bm25(), which counts row 0."""
@@ -170,12 +184,12 @@ class Matcher:
         return saturated
 
     def bm25(self, asked: dict[Term, Array], ids: Array) -> Array:
-        scores = np.zeros(len(ids))
-        for term, where in asked.items():
-            if (counted := where[ids]).any():
-                having = np.count_nonzero(self.having(term))
-                # Lucene's IDF: unlike that of FTS5, it stays of use for a word on most pages.
-                idf = math.log(1 + (self._indexed - having + 0.5) / (having + 0.5))
-                most = idf * (K1 + 1) * (TITLE_WEIGHT + 1)
-                scores[counted] += most * self.saturation(term, ids[counted])
-        return scores
+        def scores(term: Term) -> Array:
+            having, counted = np.count_nonzero(self.having(term)), asked[term][ids]
+            # Lucene's IDF: unlike that of FTS5, it stays of use for a word on most pages.
+            idf = math.log(1 + (self._indexed - having + 0.5) / (having + 0.5))
+            each: Array = idf * (K1 + 1) * (TITLE_WEIGHT + 1) * self.saturation(term, ids) * counted
+            return each
+
+        terms = [term for term, where in asked.items() if where[ids].any()]
+        return sum(self._each(scores, terms), np.zeros(len(ids)))

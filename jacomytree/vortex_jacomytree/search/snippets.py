@@ -12,7 +12,7 @@ from vortex_jacomytree.search import folding
 LENGTH = 240
 LEAD = 60
 # The occurrences of each term among which a passage is chosen.
-CONSIDERED = 40
+CONSIDERED = 25
 # A long text is read this far at a time, until a passage has all the terms.
 STRETCH = 8000
 

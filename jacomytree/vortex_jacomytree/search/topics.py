@@ -75,7 +75,7 @@ def _refresh_quietly(corpus: Corpus, cache: RankCache, text: str) -> None:
 def _scores(
     db: Database, graph: PageGraph, shelf: Shelf, queries: list[syntax.Query], size: int
 ) -> Array:
-    matcher, total = Matcher(db, shelf), np.zeros(len(shelf.live))
+    matcher, total = Matcher(shelf, db), np.zeros(len(shelf.live))
     for query in queries:
         asked = matcher.asked(query)
         ids = np.flatnonzero(matcher.matches(query, asked))
