@@ -1,6 +1,9 @@
+from contextlib import suppress
+
 import pytest
 
 from tests.cluster.lab import NATS, Broker, Lab
+from vortex_idl.errors import Refused
 
 # Far below the usual megabyte, so that a modest result is over it.
 MAX_PAYLOAD = 64_000
@@ -37,4 +40,5 @@ def lab(request):
     yield lab
     for info in lab.vortex.corpora():
         if info.crawling:
-            lab.vortex.corpus(info.name).cancel()
+            with suppress(Refused):  # It has ended just now.
+                lab.vortex.corpus(info.name).cancel()
