@@ -108,6 +108,7 @@ class Corpus:
             self.db.execute("BEGIN IMMEDIATE")
             try:
                 yield
+                self.pages.save_owners()
                 self.db.execute("COMMIT")
                 committed = True
                 self.commits += 1

@@ -7,6 +7,13 @@ CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- Every URL met, under its plain key: the key before any exception.
 CREATE TABLE pages (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, url TEXT NOT NULL);
 
+-- The entity that owns each page's key, which spares the opening a walk of every key. It follows
+-- from the prefixes, and is worked out again if it is emptied.
+CREATE TABLE owners (
+    block INTEGER PRIMARY KEY,  -- of 1,000 page ids
+    entities BLOB NOT NULL      -- little-endian int32; -1 where there is no page
+);
+
 -- An exception makes `page` another name for `target`.
 CREATE TABLE renames (page INTEGER PRIMARY KEY, target INTEGER NOT NULL);
 

@@ -9,11 +9,13 @@ import numpy as np
 
 from vortex_idl.model import Address
 from vortex_jacomytree.database import AMONG, Database, listed
-from vortex_jacomytree.memory.arrays import Array, distinct, ids_of, looked_up
+from vortex_jacomytree.memory.arrays import Array, distinct, ids_of, joined, looked_up
 from vortex_jacomytree.memory.columns import Column, Rollback
 from vortex_jacomytree.memory.prefixes import Prefixes
 
 ABSENT = -1
+# Pages in a row of `owners`.
+BLOCK = 1000
 
 
 def pages_of(
@@ -54,8 +56,7 @@ class Pages:
                           (SELECT coalesce(max(end_page), 1) FROM steps))"""
         )
         self._grow(self.next_id)
-        for ids, entity in prefixes.regroupings():
-            self.owner.values[ids] = entity
+        self._load_owners()
         was_read = db.column("SELECT page FROM fetches WHERE was_read")
         self._was_read.values[was_read] = self.read.values[was_read] = True
         for page, target in (*self.renames.items(), *self.redirects.items()):
@@ -110,6 +111,30 @@ class Pages:
         self.owner.set(ids, ABSENT)
 
     # ------------------------------------------------------------ Owners
+
+    def _load_owners(self) -> None:
+        owner = self.owner.values
+        self._db.run("CREATE TABLE IF NOT EXISTS owners (block INTEGER PRIMARY KEY, entities BLOB)")
+        for block, blob in self._db.execute("SELECT block, entities FROM owners"):
+            held = np.frombuffer(blob, "<i4")[: max(0, len(owner) - block * BLOCK)]
+            owner[block * BLOCK : block * BLOCK + len(held)] = held
+        if not self._db.value("SELECT 1 FROM owners"):
+            for ids, entity in self._prefixes.regroupings([""]):
+                owner[ids] = entity
+
+    def save_owners(self) -> None:
+        """Call it last in a transaction."""
+        owner = self.owner.values
+        blocks = distinct(joined([ids for ids, _ in self._rollback.log(self.owner)]) // BLOCK)
+        if len(blocks) and not self._db.value("SELECT 1 FROM owners"):
+            blocks = np.arange(-(-len(owner) // BLOCK))
+        self._db.executemany(
+            "INSERT INTO owners VALUES (?1, ?2) ON CONFLICT DO UPDATE SET entities = ?2",
+            (
+                (block, owner[block * BLOCK : (block + 1) * BLOCK].astype("<i4").tobytes())
+                for block in blocks.tolist()
+            ),
+        )
 
     def regroup(self) -> None:
         """Give pages to their new owners, after prefixes have changed."""

@@ -37,7 +37,7 @@ class Prefixes:
         for key, page, entity in db.execute("SELECT key, page, entity FROM prefixes"):
             self._table(page)[key] = entity
         # Keys whose pages may have a new owner, which `regroupings` has yet to give.
-        self._changed: set[str] = {""}
+        self._changed: set[str] = set()
 
     def _table(self, page: bool) -> dict[str, int]:
         return self._pages if page else self._branches
@@ -129,10 +129,10 @@ class Prefixes:
         self._rollback.put(self._table(page), key, entity)
         self._changed.add(keys.without_query(key))
 
-    def regroupings(self) -> Iterator[tuple[Array, int]]:
+    def regroupings(self, also: Iterable[str] = ()) -> Iterator[tuple[Array, int]]:
         """Pages whose owner may have changed, with the owner. Later ones override earlier ones."""
         tops: list[str] = []
-        for key in sorted(self._changed):
+        for key in sorted(self._changed.union(also)):
             if not (tops and key.startswith(tops[-1])):
                 tops.append(key)
         self._changed = set()

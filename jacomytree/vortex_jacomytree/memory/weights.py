@@ -16,6 +16,7 @@ from vortex_jacomytree.memory.arrays import (
     mask_of,
     pack,
     padded,
+    run_starts,
     summed,
     tally,
 )
@@ -31,7 +32,12 @@ MAX_UNSETTLED = 250_000
 
 def grouped(sources: Array, targets: Array, owner: Array) -> Tally:
     """The pairs of entities that some edges join, and the edges between each pair."""
-    return tally(pack(owner.take(sources), owner.take(targets)))
+    starts, ends = owner.take(sources), owner.take(targets)
+    # Most links stay in their entity, and come in long runs, which need no sorting.
+    inside, crossing = starts[starts == ends], np.flatnonzero(starts != ends)
+    runs = run_starts(inside)
+    loops = pack(inside[runs], inside[runs]), np.diff(runs, append=len(inside))
+    return summed([tally(pack(starts[crossing], ends[crossing])), loops])
 
 
 class Weights:
