@@ -15,6 +15,7 @@ from tests.benchmarks.generator import Crawl, tree_of, url
 from tests.benchmarks.measure import Gauge, agree, command, timed
 from tests.web.visitor import Visitor, serve
 from vortex_client import Corpus, Vortex
+from vortex_client.files.link_import import BATCH
 
 CORPUS = "default"
 ROUNDS = 60
@@ -47,11 +48,9 @@ def _ingest(data, links, iteration, stopping):
     """What `vortex import links` asks of Core, as fast as it answers."""
     crawl = Crawl(max(links, 20_000_000), links // 180, iteration=iteration)
     with Corpus(CORPUS, data) as corpus:
-        for batch in crawl.batches():
-            sources, targets = map(list, zip(*batch.pairs(), strict=True))
-            corpus._core.importLinks(CORPUS, sources, targets, [])
-            if stopping.is_set():
-                return
+        pairs = (pair for batch in crawl.batches() for pair in batch.pairs())
+        while not stopping.is_set() and (rows := list(islice(pairs, BATCH))):
+            corpus._core.importLinks(CORPUS, *map(list, zip(*rows, strict=True)), [])
 
 
 def _rank_and_read(data, _):

@@ -90,5 +90,8 @@ def run(report, folder, options):
     report.figure("late in the crawl against early", late / early, "×", most=1.1, beside=beside)
     pause = min(b[0] - a[1] for times in requests.values() for a, b in pairwise(sorted(times)))
     report.figure(
-        "the shortest pause on a host", 1000 * pause, " ms", least=1000 * DEFAULT_SETTINGS.delay
+        "the shortest pause on a host",
+        1000 * pause,
+        " ms",
+        least=round(1000 * DEFAULT_SETTINGS.delay),
     )

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from vortex_client.files.transfers import LinkOptions, OnTransfer, Source, Transfers
 
 # Curation waits while a batch is stored.
-BATCH = 10_000
+BATCH = 5000
 BATCH_CHARACTERS = 32_000_000
 STRIDE = 500
 KEPT_PROBLEMS = 1000
