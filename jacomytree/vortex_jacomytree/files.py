@@ -87,10 +87,18 @@ def backup(library: Library, name: str, destination: str) -> None:
     if path.resolve().is_relative_to(library.folder.resolve()):
         raise Refused("A backup cannot go among the corpora. Copy the corpus, or choose a folder.")
     try:
+        if path.exists() and path.stat().st_size and not _is_corpus(path):
+            raise Refused(f"{path} exists, and is not a backup. Choose another name.")
         with _draft(source, path) as draft:
             _publish(draft, path)
     except (sqlite3.OperationalError, OSError) as error:
         raise Refused(f"Cannot write {path}: {error}. Check the folder and its disk.") from error
+
+
+def _is_corpus(path: Path) -> bool:
+    with path.open("rb") as file:
+        # Where SQLite's header holds the application id.
+        return int.from_bytes(file.read(72)[68:], "big") == database.APPLICATION_ID
 
 
 def restore(library: Library, name: str, origin: str, replace: bool) -> None:

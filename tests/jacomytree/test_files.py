@@ -100,3 +100,12 @@ def test_a_bad_backup_replaces_nothing(rig, file, tmp_path, spoil):
 
 def test_every_call_of_the_idl_has_an_answer(rig):
     assert [name for name in METHODS if not hasattr(rig.tree, name)] == []
+
+
+def test_a_backup_replaces_an_earlier_one_and_no_other_file(rig, file, tmp_path):
+    for _ in range(2):
+        rig.tree.backupCorpus(NAME, str(tmp_path / "backup"))
+    (notes := tmp_path / "notes.txt").write_text("A year of work")
+    with pytest.raises(Refused, match="not a backup"):
+        rig.tree.backupCorpus(NAME, str(notes))
+    assert notes.read_text() == "A year of work"

@@ -111,3 +111,17 @@ def test_a_full_disk_pauses_the_crawl_and_loses_nothing(undisturbed, web, tmp_pa
         tree.rlimit(resource.RLIMIT_FSIZE, usual)
         corpus.crawl()
         assert_same(corpus, web, undisturbed, 1)
+
+
+def test_a_backup_made_during_a_crawl_resumes_to_the_same_graph(
+    undisturbed, engine, corpus, web, tmp_path
+):
+    web.handle("", tangled)
+    corpus.crawl(SEEDS, proxy=web.proxy, wait=False, **OPTIONS)
+    until(lambda: len(web.requests) >= 60)
+    corpus.backup(tmp_path / "backup")
+    corpus.cancel()
+    restored = engine.restore_corpus(corpus.name + "-restored", tmp_path / "backup")
+    assert restored.status().iteration.state == "paused"
+    restored.crawl()
+    assert graph(restored) == undisturbed[0]
