@@ -176,7 +176,7 @@ def main():
             corpus.cancel()
         if not corpus.status().links:
             generator.fill(corpus, options.links, options.entities)
-            corpus.edit(list(corpus.entities(status="IN"))[::2], tags="side=for")
+        corpus.edit(list(corpus.entities(status="IN"))[::2], tags="side=for")
         site = Visitor(serve(vortex), corpus.name)
         start_crawl(corpus, web, options.entities)
         before, start = corpus.status(), time.monotonic()

@@ -15,6 +15,7 @@ const THEMES = {
 
 // More than these are drawn only while nothing moves.
 const MANY_EDGES = 10000;
+const REACH = 4;
 
 const graph = new Graph({ type: "directed" });
 let sigma, theme, worker, groups;
@@ -157,6 +158,23 @@ async function choose(node, edge = null) {
   htmx.process(panel);
 }
 
+/** The nearest edge within a few pixels. Sigma's own picking needs a hit on a hair's width. */
+function edgeNear({ x, y }) {
+  const place = (id) => sigma.framedGraphToViewport(sigma.getNodeDisplayData(id));
+  const places = new Map(graph.mapNodes((id, { group }) => [id, !group.hidden && place(id)]));
+  let [best, least] = [null, REACH];
+  graph.forEachEdge((id, _edge, source, target) => {
+    const [from, to] = [places.get(source), places.get(target)];
+    if (!from || !to || sigma.getEdgeDisplayData(id).hidden) return;
+    const [dx, dy] = [to.x - from.x, to.y - from.y];
+    const along = ((x - from.x) * dx + (y - from.y) * dy) / (dx * dx + dy * dy);
+    // Of two opposite edges, the one whose arrow is nearer wins.
+    const distance = Math.hypot(from.x + along * dx - x, from.y + along * dy - y) - along / 100;
+    if (along > 0 && along < 1 && distance < least) [best, least] = [id, distance];
+  });
+  return best;
+}
+
 function showStatus() {
   const status = chosen && graph.getNodeAttribute(chosen, "status");
   for (const button of $$("[data-choose]")) button.ariaPressed = String(button.value === status);
@@ -184,12 +202,9 @@ function named(text) {
 function listen() {
   const camera = sigma.getCamera();
   sigma.on("clickNode", ({ node }) => choose(node));
-  sigma.on("clickEdge", ({ edge }) => choose(null, edge));
-  sigma.on("clickStage", () => choose(null));
-  for (const kind of ["Node", "Edge"]) {
-    sigma.on(`enter${kind}`, () => $("#canvas").classList.add("pointing"));
-    sigma.on(`leave${kind}`, () => $("#canvas").classList.remove("pointing"));
-  }
+  sigma.on("clickStage", ({ event }) => choose(null, edgeNear(event)));
+  sigma.on("enterNode", () => $("#canvas").classList.add("pointing"));
+  sigma.on("leaveNode", () => $("#canvas").classList.remove("pointing"));
   $("#colour").addEventListener("change", recolour);
   $("#size").addEventListener("change", resize);
   document.addEventListener("theme", repaint);
@@ -280,7 +295,6 @@ async function start() {
     edgeReducer: reduceEdge,
     defaultDrawNodeLabel: (_context, node) => node.label && labelled.push(node),
     defaultDrawNodeHover: (context, node) => drawHover(context, node, theme),
-    enableEdgeEvents: true,
     hideEdgesOnMove: graph.size > MANY_EDGES,
     labelGridCellSize: graph.order > 200 ? 90 : 70,
     labelRenderedSizeThreshold: graph.order > 200 ? 5 : 0,
