@@ -91,7 +91,7 @@ class Corpus:
     def reader(self) -> Database:
         """A connection of its own, which sees the file as it is now until it is closed."""
         db = database.connect(self.path, "ro")
-        db.execute("BEGIN")
+        db.executescript("PRAGMA cache_size = -32768; BEGIN;")
         db.value("SELECT count(*) FROM meta")
         return db
 

@@ -143,13 +143,12 @@ def run(report, folder, options):
         report.heading(f"Growth: {links:,} links")
         data, crawl = folder / str(links), Crawl(links)
         with Gauge() as gauge:
-            seconds, cpu = fill(data, crawl)
-            costs.append(1e6 * seconds / links)
-            report.figure(
-                "storing a link", costs[-1], " µs", beside=f"{1e6 * cpu / links:.2f} of CPU"
-            )
-            if len(costs) > 1:
-                report.figure("against the size before", costs[-1] / costs[-2], "×", most=1.5)
+            costs.append([1e6 * seconds / links for seconds in fill(data, crawl)])
+            for index, clock in enumerate(("elapsed", "CPU")):
+                cost = costs[-1][index]
+                report.figure(f"storing a link, {clock}", cost, " µs")
+                if len(costs) > 1:
+                    report.figure("against the size before", cost / costs[-2][index], "×", most=1.5)
             size = sum(file.stat().st_size for file in (data / "corpora").iterdir())
             report.figure("on disk", size / 1e6, " MB")
             use(report, data, crawl)
