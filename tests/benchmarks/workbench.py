@@ -27,6 +27,7 @@ ROUNDS, KEYS = 10, 60
 # At the default delay of a second, the crawl stores about this many pages a second.
 HOSTS = 50
 
+FRAME = "new Promise(requestAnimationFrame)"
 # From a key's press to the frame that shows the next entity's evidence.
 TIMED_KEY = """async () => {
   const shown = () => document.querySelector("#evidence article")?.dataset.entity;
@@ -147,16 +148,9 @@ def time_browser(site, corpus, path):
             page.get_by_label("Find by name").fill(generator.url(40).split("/")[2])
             page.keyboard.press("Enter")
             page.locator("#evidence article").wait_for()
+            page.evaluate(f"{FRAME}.then(() => {FRAME})")
 
-        # With no graphics card, drawing takes most of the time. The script's part is the map's own.
-        devtools = page.context.new_cdp_session(page)
-        devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
-        report("Map: find a node, see its evidence", [milliseconds(find)])
-        page.wait_for_timeout(1000)
-        used = {
-            one["name"]: one["value"] for one in devtools.send("Performance.getMetrics")["metrics"]
-        }
-        report("  of which the script's own work", [1000 * used["ScriptDuration"]])
+        report("Map: find a node, and redraw", [milliseconds(find)])
         assert page.errors == []
 
 

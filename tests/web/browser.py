@@ -14,8 +14,10 @@ def launched(path):
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         "--no-proxy-server",
         # WebGL for the map, on a machine with no graphics card.
-        "--use-angle=swiftshader",
         "--enable-unsafe-swiftshader",
+        # For all else, an emulated card is several times slower than none.
+        "--disable-gpu-compositing",
+        "--disable-gpu-rasterization",
     ]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=arguments)
