@@ -66,12 +66,16 @@ class Gauge:
         self.cpu = max(sum(self._cpu.values()), _reaped_cpu() - self._reaped)
 
     def _watch(self):
+        processes = set()
         while not self._stopping.wait(0.1):
+            # Listing processes costs far more than reading a few.
+            if len(self.samples) % 5 == 0:
+                processes = set(psutil.Process().children(recursive=True)) - self._others
             memory = {}
-            for process in set(psutil.Process().children(recursive=True)) - self._others:
+            for process in processes:
                 with suppress(psutil.Error):
                     words = process.cmdline()
-                    if words and words != psutil.Process().cmdline():
+                    if words and words != sys.orig_argv:
                         name = words[words.index("-m") + 1] if "-m" in words else "command"
                         self.names[process.pid] = name.removeprefix("vortex_")
                         self._cpu[process.pid] = sum(process.cpu_times()[:2])
