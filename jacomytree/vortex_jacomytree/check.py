@@ -16,8 +16,8 @@ from vortex_jacomytree.database import Database
 from vortex_jacomytree.memory.arrays import Array, ids_of, padded
 from vortex_jacomytree.memory.network import count_degrees
 from vortex_jacomytree.memory.pages import ABSENT
-from vortex_jacomytree.search import audit
 from vortex_jacomytree.memory.pairs import Pairs
+from vortex_jacomytree.search import audit
 
 MAX_FAULTS = 100
 
