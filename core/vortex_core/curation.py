@@ -151,9 +151,11 @@ class Curation:
             rekeyed = rule_changes.rekeyed_prefixes(tree, corpus, old, new)
             return tree.setRules(corpus, new.stored, tables, rekeyed, intent)
 
-    def undo(self, corpus: str) -> Step:
+    def undo(self, corpus: str, step: int = 0) -> Step:
         with self._lock(corpus).alone():
             plan = self._tree.planUndo(corpus)
+            if step not in (0, plan.step.id):
+                raise Refused(f"Step {step} is not the latest. See the history, and undo in turn.")
             old = self.rulebook(corpus)
             new = old if plan.rules == old.stored else Rulebook(plan.rules)
             # JacomyTree cannot know of the rules that follow their prefix to another key.

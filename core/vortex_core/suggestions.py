@@ -2,9 +2,10 @@
 
 import heapq
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from vortex_core.creation_rules import reads_host_only
 from vortex_core.rulebook import Rulebook
@@ -12,7 +13,7 @@ from vortex_core.suffixes import host_key, host_of, is_machine, registrable
 from vortex_idl import keys
 from vortex_idl.core import Suggestion
 from vortex_idl.jacomytree import JacomyTree, Redirect
-from vortex_idl.model import ROOT, Entity, EntityFilter, EntityRef, GraphQuery
+from vortex_idl.model import EntityRef
 
 _MOBILE = re.compile(r"\|h:(?:m|mobile|mobi|touch|wap|amp)\|")
 # The share of an account's incoming links that one site must give.
@@ -20,31 +21,36 @@ MAIN_SHARE = 2 / 3
 # A merge keeps the status of `into`, so the entity that the user thinks more of takes that part.
 _STATUS_ORDER = ["IN", "UNDECIDED", "DISCOVERED"]
 
+
+class Entity(NamedTuple):
+    """A row of an `Outline`."""
+
+    id: int
+    name: str
+    status: str
+    cited: int
+    prefixes: list[str]
+    links: int
+    main_citer: int
+    main_links: int
+
+
 Pair = tuple[Entity, Entity, str, str]
 """An entity, the one to merge it into, the kind and the reason."""
 
 
 def suggest(tree: JacomyTree, corpus: str, book: Rulebook, limit: int) -> list[Suggestion]:
-    entities: dict[int, Entity] = {}
-    citers: dict[int, Counter[int]] = {}
-    query = GraphQuery(filter=EntityFilter(statuses=_STATUS_ORDER), exact_ranks=False)
-    while True:
-        part = tree.getWEGraph(corpus, query)
-        entities.update((entity.id, entity) for entity in part.entities if entity.id != ROOT)
-        citers.update((e.id, Counter()) for e in part.entities if _is_account(book, e))
-        for source, target, weight in zip(part.sources, part.targets, part.weights, strict=True):
-            if target in citers:
-                citers[target][source] = weight
-        if part.cursor is None:
-            break
-        query.cursor = part.cursor
-    owners = {prefix.key: entity for entity in entities.values() for prefix in entity.prefixes}
+    found = tree.outlineWebEntities(corpus)
+    columns = found.ids, found.names, found.statuses, found.cited, map(str.split, found.prefixes)
+    rows = map(Entity, *columns, found.links, found.main_citers, found.main_links)
+    entities = {entity.id: entity for entity in rows}
+    owners = {key: entity for entity in entities.values() for key in entity.prefixes}
     pairs: dict[frozenset[int], Pair] = {}
     for entity, into, kind, reason in chain(
         _redirects(entities, tree.listRedirects(corpus)),
         _mobile_hosts(owners),
         _other_suffixes(owners),
-        _accounts(entities, citers),
+        _accounts(book, entities),
     ):
         if _standing(entity) < _standing(into):
             entity, into = into, entity
@@ -79,8 +85,12 @@ def _redirects(entities: dict[int, Entity], redirects: list[Redirect]) -> Iterat
 
 def _mobile_hosts(owners: dict[str, Entity]) -> Iterator[Pair]:
     for key, entity in owners.items():
-        into = owners.get(plain := _MOBILE.sub("|", key, count=1))
-        if into and plain != key and registrable(host_of(key)) == registrable(host_of(plain)):
+        plain = _MOBILE.sub("|", key, count=1)
+        if (
+            plain != key
+            and (into := owners.get(plain))
+            and registrable(host_of(key)) == registrable(host_of(plain))
+        ):
             reason = f"{keys.label(key)} is the mobile host of {keys.label(plain)}."
             yield entity, into, "mobile", reason
 
@@ -107,30 +117,31 @@ def _other_suffixes(owners: dict[str, Entity]) -> Iterator[Pair]:
 
 def _is_account(book: Rulebook, entity: Entity) -> bool:
     """All its prefixes are paths on sites that a rule divides by path."""
-    return bool(entity.prefixes) and all(
-        "|p:" in prefix.key
-        and (rule := book.creation_rule(prefix.key)).key
-        and not reads_host_only(rule)
-        for prefix in entity.prefixes
+    return all(
+        "|p:" in key and (rule := book.creation_rule(key)).key and not reads_host_only(rule)
+        for key in entity.prefixes
     )
 
 
-def _accounts(entities: dict[int, Entity], citers: dict[int, Counter[int]]) -> Iterator[Pair]:
-    for id, weights in citers.items():
-        for source, weight in weights.most_common(1):
-            if source in citers or source not in entities or weight < MAIN_SHARE * weights.total():
-                continue
-            account, site = entities[id], entities[source]
-            # One link alone is most often a mere citation.
-            if weight > 1 or _alike(account, site):
-                share = f"{weight:,} of the {weights.total():,} links" if weight > 1 else "the link"
-                yield account, site, "account", f"{site.name} gives {share} to {account.name}."
+def _accounts(book: Rulebook, entities: dict[int, Entity]) -> Iterator[Pair]:
+    for account in entities.values():
+        weight, site = account.main_links, entities.get(account.main_citer)
+        if not site or weight < MAIN_SHARE * account.links:
+            continue
+        # One link alone is most often a mere citation.
+        if (
+            _is_account(book, account)
+            and not _is_account(book, site)
+            and (weight > 1 or _alike(account, site))
+        ):
+            share = f"{weight:,} of the {account.links:,} links" if weight > 1 else "the link"
+            yield account, site, "account", f"{site.name} gives {share} to {account.name}."
 
 
 def _alike(account: Entity, site: Entity) -> bool:
     def letters(text: str) -> str:
         return "".join(filter(str.isalnum, text.lower()))
 
-    handle = letters(keys.tokens(account.prefixes[0].key)[-1][2:])
-    names = [letters(host_of(prefix.key).partition(".")[0]) for prefix in site.prefixes]
+    handle = letters(keys.tokens(account.prefixes[0])[-1][2:])
+    names = [letters(host_of(key).partition(".")[0]) for key in site.prefixes]
     return any(min(len(n), len(handle)) > 2 and (n in handle or handle in n) for n in names)

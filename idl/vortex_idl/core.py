@@ -159,7 +159,7 @@ class CoreCalls(Protocol):
     def removeRule(
         self, corpus: str, prefix: str, kind: str, intent: model.Intent
     ) -> model.Change: ...
-    def undo(self, corpus: str) -> model.Step: ...
+    def undo(self, corpus: str, step: int = 0) -> model.Step: ...
     def suggestMerges(self, corpus: str, limit: int = 200) -> list[Suggestion]: ...
     def startCrawl(self, corpus: str, request: CrawlRequest) -> bool: ...
     def pauseCrawl(self, corpus: str) -> None: ...
@@ -274,8 +274,8 @@ METHODS: dict[str, Method] = {
         },
     ),
     "undo": Method(
-        {1: (11, "corpus", True)},
-        {},
+        {1: (11, "corpus", True), 2: (8, "step", True)},
+        {"step": 0},
         {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),

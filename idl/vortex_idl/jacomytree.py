@@ -207,6 +207,28 @@ class Redirect(Struct):
     }
 
 
+@dataclass(kw_only=True)
+class Outline(Struct):
+    ids: list[int]
+    names: list[str]
+    statuses: list[str]
+    cited: list[int]
+    prefixes: list[str]
+    links: list[int]
+    main_citers: list[int]
+    main_links: list[int]
+    thrift_spec: ClassVar[Spec] = {
+        1: (15, "ids", 8, True),
+        2: (15, "names", 11, True),
+        3: (15, "statuses", 11, True),
+        4: (15, "cited", 8, True),
+        5: (15, "prefixes", 11, True),
+        6: (15, "links", 10, True),
+        7: (15, "main_citers", 8, True),
+        8: (15, "main_links", 10, True),
+    }
+
+
 class JacomyTreeCalls(Protocol):
     def storeURLLinks(
         self, corpus: str, table: model.UrlTable, links: list[model.Outlinks]
@@ -218,6 +240,7 @@ class JacomyTreeCalls(Protocol):
         self, corpus: str, table: model.UrlTable, plantings: list[Planting], intent: model.Intent
     ) -> Planted: ...
     def listRedirects(self, corpus: str) -> list[Redirect]: ...
+    def outlineWebEntities(self, corpus: str) -> Outline: ...
     def getRules(self, corpus: str) -> RuleSet: ...
     def listStoredUrls(self, corpus: str, rereading: Rereading, cursor: str = "") -> StoredUrls: ...
     def listPrefixes(self, corpus: str, under: str) -> list[model.Prefix]: ...
@@ -299,6 +322,15 @@ METHODS: dict[str, Method] = {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),
             0: (15, "success", (12, blank(Redirect)), False),
+        },
+    ),
+    "outlineWebEntities": Method(
+        {1: (11, "corpus", True)},
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
+            0: (12, "success", blank(Outline), False),
         },
     ),
     "getRules": Method(

@@ -9,7 +9,7 @@ from vortex_jacomytree.crawling import frontiers, iterations, queue, results, vi
 from vortex_jacomytree.curation import entities, links, rules, seeds, settings, steps, tags, undo
 from vortex_jacomytree.library import Library
 from vortex_jacomytree.queries import entities as entity_queries
-from vortex_jacomytree.queries import graphs, pages
+from vortex_jacomytree.queries import graphs, outline, pages
 from vortex_jacomytree.queries import links as link_queries
 from vortex_jacomytree.search import hits, shares
 
@@ -74,6 +74,7 @@ class Service:
     lookupWebEntities = on_corpus(entity_queries.lookup_all)
     getWebEntity = on_corpus(entity_queries.get, lock=False)
     listWebEntities = on_corpus(entity_queries.list_entities, lock=False)
+    outlineWebEntities = on_corpus(outline.outline, lock=False)
     getFamily = on_corpus(entity_queries.family)
     createWebEntity = on_corpus(entities.create, create=True)
     editWebEntities = on_corpus(entities.edit, create=True)

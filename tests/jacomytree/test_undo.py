@@ -1,7 +1,10 @@
 """Undo after more crawling: the decision goes, and what the web gave stays."""
 
+import pytest
+
 from tests.jacomytree.rig import ALL, DO, NAME, key
 from vortex_idl.core import Seed
+from vortex_idl.errors import Refused
 from vortex_idl.model import EntityEdit, PageQuery
 
 
@@ -61,3 +64,11 @@ def test_a_step_that_changes_nothing_is_not_in_the_history(rig):
     assert not change.changed
     steps = rig.tree.listSteps(NAME, 0, 10, "").steps
     assert [(step.author, step.summary) for step in steps] == [("tester", "2 entities: set IN")]
+
+
+def test_undo_of_a_named_step_spares_one_that_came_since(rig):
+    rig.link(("a.test/", "b.test/"))
+    mine, theirs = (rig.tree.deleteWebEntities(NAME, [id], DO).step for id in (1, 2))
+    with pytest.raises(Refused, match="not the latest"):
+        rig.core.undo(NAME, mine)
+    assert [rig.core.undo(NAME, step).id for step in (theirs, mine)] == [theirs, mine]

@@ -205,9 +205,12 @@ class Editing(CorpusBase):
 
         return Listing(fetch, ("id", "summary", "author", "undone"))
 
-    def undo(self) -> Step:
-        """Reverse the latest step that is not yet undone, and return it."""
-        return self._core.undo(self.name)
+    def undo(self, step: int | None = None) -> Step:
+        """Reverse the latest step that is not yet undone, and return it.
+
+        Given a step's id, it refuses to undo any other, such as one that a colleague made since.
+        """
+        return self._core.undo(self.name, step or 0)
 
     def _prefixes(self, prefixes: Prefixes, page: bool) -> list[Prefix]:
         return [

@@ -138,8 +138,8 @@ service Core extends store.Store {
   model.Change removeRule(1: string corpus, 2: string prefix, 3: string kind, 4: model.Intent intent)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
-  /** Reverse the latest step that is not yet undone, and return it. */
-  model.Step undo(1: string corpus)
+  /** Reverse the latest step that is not yet undone, and return it. Refused if `step` is another's number. */
+  model.Step undo(1: string corpus, 2: i32 step = 0)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   /** The most cited first. */

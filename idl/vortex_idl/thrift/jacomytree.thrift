@@ -154,6 +154,20 @@ struct Redirect {
   4: required string target_url
 }
 
+/** Every entity but the OUT ones and Rest of the world, in parallel lists. */
+struct Outline {
+  1: required list<i32> ids
+  2: required list<string> names
+  3: required list<string> statuses
+  4: required list<i32> cited
+  /** The keys of its prefixes, with spaces between them. */
+  5: required list<string> prefixes
+  /** The page links that it gets from entities that are not OUT; who gives most, and how many. */
+  6: required list<i64> links
+  7: required list<i32> main_citers
+  8: required list<i64> main_links
+}
+
 service JacomyTree extends store.Store {
   // ------------------------------------------------------------ Pages and links
 
@@ -170,6 +184,10 @@ service JacomyTree extends store.Store {
 
   /** Redirects out of entities' start pages and home pages. */
   list<Redirect> listRedirects(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Far less than `getWEGraph`, and enough to suggest merges. */
+  Outline outlineWebEntities(1: string corpus)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   // ------------------------------------------------------------ Rules and undo

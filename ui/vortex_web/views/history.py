@@ -1,7 +1,5 @@
 """Every curation step, and the undoing of the latest."""
 
-import threading
-
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -13,8 +11,6 @@ from vortex_web.access import edits, reads
 from vortex_web.middleware import Outdated
 from vortex_web.replies import address, dialog, done
 from vortex_web.workbench import Workbench
-
-_undoing = threading.Lock()
 
 
 @reads
@@ -30,13 +26,10 @@ def history(request: HttpRequest, corpus: Workbench, id: int = ROOT) -> HttpResp
 def _undo(request: HttpRequest, corpus: Workbench) -> str:
     """Only the step that the user saw: a colleague's may have come since."""
     step = fields.number(request.POST.get("step", ""), _("The step"))
-    with _undoing:
-        latest = corpus.undoable()
-        if not latest or latest.id != step:
-            raise Outdated(
-                _("That step is no longer the latest. See History, and undo from there.")
-            )
-        return _("Undone: %s") % corpus.undo().summary
+    latest = corpus.undoable()
+    if not latest or latest.id != step:
+        raise Outdated(_("That step is no longer the latest. See History, and undo from there."))
+    return _("Undone: %s") % corpus.undo(step).summary
 
 
 @edits

@@ -1,0 +1,36 @@
+"""All entities at a glance, with the one that links most to each."""
+
+from contextlib import closing
+
+import numpy as np
+
+from vortex_idl.jacomytree import Outline
+from vortex_jacomytree.corpus import Corpus
+from vortex_jacomytree.memory.network import OUT
+
+
+def outline(corpus: Corpus) -> Outline:
+    with corpus.lock:
+        network, db = corpus.network(), corpus.reader()
+    with closing(db):
+        rows = db.rows(
+            """SELECT id, name, status,
+                (SELECT group_concat(key, ' ') FROM prefixes WHERE entity = e.id)
+            FROM entities e WHERE id AND status != 'OUT'"""
+        )
+    ids, names, statuses, prefixes = ([row[column] for row in rows] for column in range(4))
+    edges, size = network.edges(sources=network.status != OUT), len(network.status)
+    links = np.bincount(edges.targets, edges.weights, size).astype(np.int64)
+    # The weight above the source, so that one maximum gives both.
+    heaviest = np.zeros(size, np.int64)
+    np.maximum.at(heaviest, edges.targets, edges.weights.astype(np.int64) << 32 | edges.sources)
+    return Outline(
+        ids=ids,
+        names=names,
+        statuses=statuses,
+        cited=network.cited[ids].tolist(),
+        prefixes=prefixes,
+        links=links[ids].tolist(),
+        main_citers=(heaviest[ids] & 0xFFFFFFFF).tolist(),
+        main_links=(heaviest[ids] >> 32).tolist(),
+    )
