@@ -114,7 +114,6 @@ class Pages:
 
     def _load_owners(self) -> None:
         owner = self.owner.values
-        self._db.run("CREATE TABLE IF NOT EXISTS owners (block INTEGER PRIMARY KEY, entities BLOB)")
         for block, blob in self._db.execute("SELECT block, entities FROM owners"):
             held = np.frombuffer(blob, "<i4")[: max(0, len(owner) - block * BLOCK)]
             owner[block * BLOCK : block * BLOCK + len(held)] = held
