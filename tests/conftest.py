@@ -1,4 +1,5 @@
 import os
+import signal
 from itertools import count
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from vortex_client import Vortex
 SHARED = Path(__file__).parents[2] / "shared"
 
 _corpus_numbers = count(1)
+
+# A shell's background job ignores Ctrl-C, and so would every command that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,7 @@ def _lookup(data):
 
 def run(report, folder, options):
     for links, most in ((10**6, 200), (10**7, 300)):
-        report.heading(f"Curation at {links:,} links, through the Python API and the command")
+        report.heading(f"Curation at {links:,} links")
         data = folder / str(links)
         with Corpus("default", data) as corpus:
             crawl = fill(corpus, links, anchors=False)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from itertools import count
 
 from vortex_idl import core
@@ -56,7 +57,7 @@ class Desk:
         self._server.shutdown()
         self._server.server_close()
         for one in self._sockets:
-            if one.fileno() >= 0:
+            with suppress(OSError):  # The worker may have closed it first.
                 one.shutdown(socket.SHUT_RDWR)
         self._sockets = []
         with self._changed:
