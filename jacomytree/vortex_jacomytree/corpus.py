@@ -28,6 +28,10 @@ from vortex_jacomytree.memory.ranks import SMALL, RankCache, pagerank
 from vortex_jacomytree.memory.weights import Weights
 from vortex_jacomytree.paging import Streams
 from vortex_jacomytree.search.catalogue import Catalogue
+from vortex_jacomytree.search.standby import Before, Standby
+
+# Copying the catalogue of this many texts takes under a tenth of the time of storing a page.
+TEXTS_PER_PAGE = 5000
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class PageGraph:
 
 
 class Corpus:
-    """Hold `lock` for every use, except of snapshots, of `reader()` and of the ranks."""
+    """Hold `lock` for every use, except of snapshots, `reader()`, `standby` and the ranks."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
@@ -72,6 +76,7 @@ class Corpus:
             self.status.values[ids] = code
         self.weights = Weights(self.pages, self.pool, self.status, True)
         self.catalogue = Catalogue(self.db, self.pages, self.rollback)
+        self.standby = Standby()
         self.streams = Streams()
         self.commits = 0
         # Why the crawl is paused, when the file could not even be told so.
@@ -120,6 +125,17 @@ class Corpus:
                 self.rollback.forget()
                 self.status.unsettled.clear()
             self.weights.tidy()
+
+    @contextmanager
+    def storing(self, pages: int) -> Iterator[None]:
+        """A transaction for a crawl's results. If it is a long one, searches go on beside it."""
+        with self.transaction():
+            worthwhile = 0 < self.catalogue.loaded() <= pages * TEXTS_PER_PAGE
+            state = (
+                Before(self.catalogue.shelf(), self.status.values.copy()) if worthwhile else None
+            )
+            with self.standby.offering(state):
+                yield
 
     def reload_decisions(self) -> None:
         """Read the two small tables that memory mirrors: settings and removed links."""
@@ -187,6 +203,9 @@ class Corpus:
     def page_ranks(self, exact: bool = True) -> Array:
         """By page id. Pages newer than the ranks are past its end. Call it without the lock."""
         cache = self._page_ranks
+        if not exact and self.weights.links > SMALL:
+            cache.refresh_soon(self.page_ranks)
+            return cache.ranks
         with self.lock:
             if cache.version == self.graph_version():
                 return cache.ranks

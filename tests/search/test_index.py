@@ -151,3 +151,25 @@ def test_check_notices_an_index_that_disagrees_with_the_texts(desk, damage, faul
     with closing(sqlite3.connect(desk.library.path(NAME))) as db, db:
         db.execute(damage)
     assert fault in " ".join(desk.faults())
+
+
+def test_a_search_beside_a_write_sees_the_state_before_it(desk, monkeypatch):
+    desk.read({"one": "old otter", "b.example/": "old beaver"})
+    monkeypatch.setattr(corpus_module, "SMALL", -1)
+    desk.tree.editWebEntities(NAME, [EntityEdit(ids=[desk.id("b.example")], status="OUT")], DO)
+    assert desk.found("old") == {"one", "b.example/"}
+    write, seen = texts.write, []
+
+    def look():
+        inside = EntityFilter(statuses=["IN"])
+        seen.append((desk.found("old"), desk.found("old", filter=inside), desk.found("new")))
+
+    def write_then_look(corpus, changed):
+        write(corpus, changed)
+        (searcher := threading.Thread(target=look)).start()
+        searcher.join(30)
+
+    monkeypatch.setattr(texts, "write", write_then_look)
+    desk.read({"one": "new otter", "two": "new heron"})
+    assert seen[0] == ({"one", "b.example/"}, {"one"}, set())
+    assert (desk.found("old"), desk.found("new")) == ({"b.example/"}, {"one", "two"})

@@ -26,7 +26,7 @@ def _targets(result: PageResult) -> list[int]:
 def store(
     corpus: Corpus, table: UrlTable, results: list[PageResult], shorteners: list[str]
 ) -> Backlog:
-    with corpus.transaction():
+    with corpus.storing(len(results)):
         if not (iteration := iterations.unfinished(corpus)):
             return Backlog()
         rows = corpus.db.records(

@@ -12,6 +12,14 @@ from vortex_jacomytree.memory.arrays import Array, mask_of, numbers
 _ROOT_STATUSES = {"IN", "UNDECIDED", "DISCOVERED"}
 
 
+def with_status(status: Array, wanted: list[str]) -> Array:
+    if unknown := set(wanted).difference(STATUSES):
+        raise Refused(f"{unknown.pop()!r} is not a status. Use {', '.join(STATUSES)}.")
+    passes = np.isin(status, [STATUSES.index(name) for name in wanted])
+    passes[ROOT] = _ROOT_STATUSES.issubset(wanted)
+    return passes
+
+
 def matching(corpus: Corpus, query: EntityFilter) -> Array:
     """A mask, by entity id."""
     network = corpus.network()
@@ -27,11 +35,7 @@ def matching(corpus: Corpus, query: EntityFilter) -> Array:
         corpus.require(*query.ids)
         mask = mask_of(query.ids, len(mask))
     if query.statuses is not None:
-        if unknown := set(query.statuses).difference(STATUSES):
-            raise Refused(f"{unknown.pop()!r} is not a status. Use {', '.join(STATUSES)}.")
-        passes = np.isin(network.status, [STATUSES.index(name) for name in query.statuses])
-        passes[ROOT] = _ROOT_STATUSES.issubset(query.statuses)
-        mask &= passes
+        mask &= with_status(network.status, query.statuses)
     for category, values in query.tags.items():
         condition = f"AND value {AMONG}" if values else "AND ?"
         mask &= among(

@@ -107,6 +107,10 @@ class Catalogue:
             column.grow(int(ids.max(initial=0)) + 1)
             column.values[ids] = values
 
+    def loaded(self) -> int:
+        """The ids that it holds: none, until something has needed it."""
+        return len(self._columns[0].values) if self._columns else 0
+
     def note(self, facts: Facts) -> None:
         """Mirror a row of `texts`."""
         self.version += 1

@@ -8,11 +8,12 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 from vortex_idl.errors import Refused
+from vortex_idl.model import STATUSES, EntityFilter
 from vortex_idl.search import Search
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import Database
 from vortex_jacomytree.memory.arrays import Array
-from vortex_jacomytree.queries.filters import matching
+from vortex_jacomytree.queries.filters import matching, with_status
 from vortex_jacomytree.search import syntax
 from vortex_jacomytree.search.catalogue import Shelf
 from vortex_jacomytree.search.matching import Matcher
@@ -73,11 +74,23 @@ def _language(text: str) -> str:
 
 
 @contextmanager
+def _still(corpus: Corpus, wanted: EntityFilter) -> Iterator[tuple[Array, Shelf]]:
+    """The entities that pass and the shelf, while nothing can be committed."""
+    if wanted == EntityFilter(statuses=wanted.statuses):
+        with corpus.standby.holding() as before:
+            if before:
+                statuses = list(STATUSES) if wanted.statuses is None else wanted.statuses
+                yield with_status(before.status, statuses), before.shelf
+                return
+    with corpus.lock:
+        yield matching(corpus, wanted), corpus.catalogue.shelf()
+
+
+@contextmanager
 def finding(corpus: Corpus, search: Search) -> Iterator[Found]:
     query = syntax.parse(search.query, search.any)
     with ExitStack() as stack:
-        with corpus.lock:
-            entities, shelf = matching(corpus, search.filter), corpus.catalogue.shelf()
+        with _still(corpus, search.filter) as (entities, shelf):
             lanes = 2 if len(query.words()) > 1 and len(shelf.live) > MANY_TEXTS else 1
             connections = [stack.enter_context(closing(corpus.reader())) for _ in range(lanes)]
             keeps_text, db = corpus.settings.store_text, connections[0]
