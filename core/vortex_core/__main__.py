@@ -23,7 +23,7 @@ def _locate_tree(folder: DataFolder) -> Endpoint:
 
 def main() -> None:
     options = argument_parser("Vortex's scheduler, and its reader of URLs.").parse_args()
-    with serving("core", options) as process:
+    with serving("core", options, bulk=True) as process:
         tree = tree_client(lambda: _locate_tree(process.folder))
         service = Service(tree, process.folder)
         server = Server(METHODS, service, process.folder.secret(), upstream=tree)

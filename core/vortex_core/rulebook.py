@@ -1,6 +1,6 @@
 """The rules in force in a corpus, and how they read a URL."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -75,11 +75,17 @@ class Rulebook:
                 self._excepted_sites.add(site)
             if site != rule.key and (rule.slot == CREATION or rule.kind == "redirector"):
                 self._divided_sites.add(site)
-        self._longest = max(map(len, [*self._creation, *self._exceptions, *self._no_stem, ""]))
+        # Each key on the way to a rule, and whether it holds one.
+        held = {*self._creation, *self._exceptions, *self._no_stem}
+        self._trunk = {place: place in held for key in held for place in keys.ancestors(key)}
 
-    def _places(self, key: str) -> Iterator[str]:
-        """The ancestors of a key that could hold a rule, longest first."""
-        return keys.ancestors(key[: key.rfind("|", 0, self._longest) + 1])
+    def _places(self, key: str) -> list[str]:
+        """The ancestors of a key that hold a rule, longest first, and then the root."""
+        found, end = [""], 0
+        while (end := key.find("|", end) + 1) and (above := key[:end]) in self._trunk:
+            if self._trunk[above]:
+                found.append(above)
+        return found[::-1]
 
     def differences(self, other: "Rulebook") -> list[Rule]:
         """The rules that only one of the two has."""
@@ -106,7 +112,8 @@ class Rulebook:
         applied: list[Rule] = []
         with suppress(InvalidUrl):
             for _ in range(MAX_STEPS):
-                rules = self._exceptions_on(current.key)
+                if not (rules := self._exceptions_on(current.key)):
+                    return Reading(current, tuple(applied))
                 if not (change := exceptions.step(rules, current, applied)):
                     current, rule = exceptions.branch(rules, current) or (current, None)
                     return Reading(current, (*applied, rule) if rule else tuple(applied))

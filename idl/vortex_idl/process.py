@@ -61,12 +61,15 @@ class Process:
 
 
 @contextmanager
-def serving(name: str, options: argparse.Namespace) -> Iterator[Process]:
-    """Be the one `name` process of a data folder. A VortexError ends it with one line."""
+def serving(name: str, options: argparse.Namespace, bulk: bool = False) -> Iterator[Process]:
+    """Be the one `name` process of a data folder. A VortexError ends it with one line.
+
+    With `bulk`, its calls carry whole batches.
+    """
     folder = DataFolder(options.data)
     process = Process(folder, name)
     # A large call makes many objects and no cycles: the default would scan them over and over.
-    gc.set_threshold(20_000)
+    gc.set_threshold(100_000 if bulk else 20_000)
     try:
         folder.create()
         try:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from functools import cache
 from io import BytesIO
+from itertools import chain
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from thriftpy2.protocol.cybin import TCyBinaryProtocol
@@ -65,19 +66,21 @@ def blank(cls: type[Any]) -> Callable[[], Any]:
 
 def missing_field(value: Any) -> str | None:
     """Name a required field that is unset anywhere in a struct. thriftpy2 does not check."""
-    for kind, name, *inner, required in value.thrift_spec.values():
-        field = getattr(value, name, None)
-        if field is None:
-            if required:
-                return str(name)
+    return _missing([value])
+
+
+def _missing(values: list[Any]) -> str | None:
+    """Structs of one kind, a field at a time: most fields need no look."""
+    for kind, name, *inner, required in values[0].thrift_spec.values() if values else ():
+        many = kind == LIST and isinstance(inner[0], tuple) and inner[0][0] == STRUCT
+        nested = many or kind == STRUCT
+        if not (required or nested):
             continue
-        if kind == STRUCT:
-            field = [field]
-        elif not (kind == LIST and isinstance(inner[0], tuple) and inner[0][0] == STRUCT):
-            continue
-        for item in field:
-            if found := missing_field(item):
-                return f"{name}.{found}"
+        fields = [field for value in values if (field := getattr(value, name, None)) is not None]
+        if required and len(fields) < len(values):
+            return str(name)
+        if nested and (found := _missing(list(chain.from_iterable(fields)) if many else fields)):
+            return f"{name}.{found}"
     return None
 
 

@@ -19,10 +19,8 @@ def main() -> None:
     # A thread gives way at each row that SQLite reads. At 5 ms to get its turn back, a short
     # call would take seconds beside an export.
     sys.setswitchinterval(0.0002)
-    # A batch is tens of thousands of objects, which die together and form no cycles.
     gc.freeze()
-    gc.set_threshold(100_000)
-    with serving("jacomytree", options) as process:
+    with serving("jacomytree", options, bulk=True) as process:
         library = Library(process.folder.corpora)
         server = Server(METHODS, Service(library), process.folder.secret())
         server.start()

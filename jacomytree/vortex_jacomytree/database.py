@@ -45,6 +45,12 @@ class Database(sqlite3.Connection):
     def run(self, statement: str, *parameters: Any) -> sqlite3.Cursor:
         return self.execute(statement, parameters)
 
+    def insert(self, table: str, columns: tuple[str, ...], rows: Iterable[Any]) -> None:
+        """One statement, which halves the cost under triggers. SQLite's JSON cuts text at a NUL."""
+        values = ", ".join(f"value ->> {index}" for index in range(len(columns)))
+        into = f"{table} ({', '.join(columns)})"
+        self.run(f"INSERT INTO {into} SELECT {values} FROM json_each(?)", listed(rows))
+
 
 def connect(path: Path | None, mode: str = "rw") -> Database:
     """With no path, an empty corpus in memory."""

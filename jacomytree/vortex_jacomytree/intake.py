@@ -66,16 +66,17 @@ def apply_proposals(
     first, now = corpus.next_entity(), int(time.time())
     created: dict[int, int] = {}
     records: list[tuple[object, ...]] = []
-    for row, index in enumerate(table.proposed):
-        if index not in free or (wanted and not wanted(row)):
-            continue
-        prefix, name, rule = free[index].prefix, free[index].name, free[index].rule
-        _, key, page = prefixes.match(table.keys[row])
-        if (len(key), page) < length(prefix) and (prefix.key, prefix.page) not in buried:
-            del free[index]
-            created[row] = first + len(records)
-            prefixes.assign(prefix, created[row])
-            records.append((created[row], name, address(prefix), now, now, iteration, rule))
+    with prefixes.claiming() as claim:
+        for row, index in enumerate(table.proposed):
+            if index not in free or (wanted and not wanted(row)):
+                continue
+            prefix, name, rule = free[index].prefix, free[index].name, free[index].rule
+            _, key, page = prefixes.match(table.keys[row])
+            if (len(key), page) < length(prefix) and (prefix.key, prefix.page) not in buried:
+                del free[index]
+                created[row] = first + len(records)
+                claim(prefix, created[row])
+                records.append((created[row], name, address(prefix), now, now, iteration, rule))
     corpus.db.executemany(
         """INSERT INTO entities
         (id, name, status, home_page, created_at, modified_at, found_in, rule)

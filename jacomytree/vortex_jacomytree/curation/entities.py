@@ -1,6 +1,7 @@
 """Creating, editing, merging and deleting entities."""
 
 import time
+from itertools import compress
 
 from vortex_idl import keys
 from vortex_idl.errors import Refused
@@ -97,15 +98,20 @@ def take_prefix(corpus: Corpus, entity: int, prefix: Prefix) -> None:
     corpus.prefixes.assign(prefix, entity)
 
 
-def add_start_page(corpus: Corpus, entity: int, page: int, url: str, guessed: bool) -> bool:
-    """False if it was one already, under this name or another."""
-    names = corpus.pages.names(int(corpus.pages.canon.values[page]))
-    for name in names:
-        if corpus.db.value("SELECT 1 FROM start_pages WHERE entity = ? AND page = ?", entity, name):
-            return False
-    query = "INSERT INTO start_pages (entity, page, url, guessed) VALUES (?, ?, ?, ?)"
-    corpus.db.run(query, entity, page, url, guessed)
-    return True
+def add_start_pages(corpus: Corpus, starts: list[tuple[int, int, str, bool]]) -> list[bool]:
+    """Each is an entity, a page, its address, and whether its scheme was guessed.
+
+    Gives False for those that were start pages already, under this name or another.
+    """
+    canon, added = corpus.pages.canon.values, []
+    query = f"SELECT entity, page FROM start_pages WHERE entity {AMONG}"
+    stored = corpus.db.rows(query, listed({start[0] for start in starts}))
+    held = {(entity, int(canon[page])) for entity, page in stored}
+    for entity, page, _, _ in starts:
+        added.append((place := (entity, int(canon[page]))) not in held)
+        held.add(place)
+    corpus.db.insert("start_pages", ("entity", "page", "url", "guessed"), compress(starts, added))
+    return added
 
 
 def _checked(prefix: Prefix) -> Prefix:
@@ -186,9 +192,12 @@ def _edit_start_pages(corpus: Corpus, entity: int, one: EntityEdit, implied: lis
             return
     elif not added and any(page.key in one.remove_start_pages for page in implied):
         added = [page for page in implied if page.key]
+    starts = []
     for page in added:
         [id] = pages.intern([_checked(Prefix(key=page.key)).key], [page.url])
-        add_start_page(corpus, entity, id, page.url, page.guessed)
+        starts.append((entity, id, page.url, page.guessed))
+    if starts:
+        add_start_pages(corpus, starts)
     for id in pages.find(one.remove_start_pages) if one.remove_start_pages else ():
         names = listed(pages.names(int(pages.canon.values[id])))
         corpus.db.run(f"DELETE FROM start_pages WHERE entity = ? AND page {AMONG}", entity, names)

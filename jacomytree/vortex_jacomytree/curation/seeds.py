@@ -15,19 +15,24 @@ def plant(corpus: Corpus, table: UrlTable, plantings: list[Planting], intent: In
         for planting, row in zip(plantings, rows, strict=True):
             _make_way(corpus, table, planting, row)
         pages = intake.take_in(corpus, table).pages
-        owners, known, fields = [], [], FieldEdits(corpus)
-        for planting, row in zip(plantings, rows, strict=True):
-            boundary = planting.edit.add_prefixes
-            entity = corpus.prefixes.holder(boundary[0]) if boundary else None
-            owners.append(entity or corpus.prefixes.owner(table.keys[row]))
-            known.append(False)
-            if owners[-1] != ROOT:
-                page, url, edit = pages[planting.row], table.urls[planting.row], planting.edit
-                known[-1] = not entities.add_start_page(
-                    corpus, owners[-1], page, url, planting.guessed
-                )
-                edit.status = edit.status or (None if known[-1] else "IN")
-                fields.add([owners[-1]], edit)
+        owners = [
+            _owner(corpus, planting, table.keys[row])
+            for planting, row in zip(plantings, rows, strict=True)
+        ]
+        starts = [
+            (entity, pages[planting.row], table.urls[planting.row], planting.guessed)
+            for planting, entity in zip(plantings, owners, strict=True)
+            if entity != ROOT
+        ]
+        added = iter(entities.add_start_pages(corpus, starts))
+        known, fields = (
+            [entity != ROOT and not next(added) for entity in owners],
+            FieldEdits(corpus),
+        )
+        for planting, entity, old in zip(plantings, owners, known, strict=True):
+            if entity != ROOT:
+                planting.edit.status = planting.edit.status or (None if old else "IN")
+                fields.add([entity], planting.edit)
         fields.write()
         refs = corpus.refs(set(owners) - {ROOT})
         change.entities = [entity for entity in dict.fromkeys(owners) if entity != ROOT]
@@ -36,6 +41,11 @@ def plant(corpus: Corpus, table: UrlTable, plantings: list[Planting], intent: In
         change.summary = f"Add {what}" if new else f"Edit {counted(len(plantings), 'seed')}"
     found = [Ownership(entity=refs.get(entity)) for entity in owners]
     return Planted(owners=found, known=known, change=change)
+
+
+def _owner(corpus: Corpus, planting: Planting, key: str) -> int:
+    boundary = planting.edit.add_prefixes
+    return (corpus.prefixes.holder(boundary[0]) if boundary else None) or corpus.prefixes.owner(key)
 
 
 def _make_way(corpus: Corpus, table: UrlTable, planting: Planting, row: int) -> None:

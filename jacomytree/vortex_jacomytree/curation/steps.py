@@ -48,8 +48,8 @@ def step(corpus: Corpus, intent: Intent) -> Iterator[Change]:
             corpus.pages.regroup()
             moves.carry_start_pages(corpus)
             touched = touched_entities(corpus, number)
-            query = f"UPDATE entities SET modified_at = ? WHERE id != {ROOT} AND id {AMONG}"
-            db.run(query, now, listed(touched))
+            query = f"UPDATE entities SET modified_at = ? WHERE modified_at < ?1 AND id {AMONG}"
+            db.run(query, now, listed(touched - {ROOT}))
         finally:
             corpus.journal.step = 0
         change.summary = " ".join((intent.summary or change.summary).split())[:MAX_SUMMARY]

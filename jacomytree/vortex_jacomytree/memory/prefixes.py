@@ -1,6 +1,7 @@
 """Which entity owns which prefix, and so each key."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from vortex_idl import keys
@@ -111,6 +112,18 @@ class Prefixes:
             *(prefix.key, prefix.page, entity, address(prefix)),
         )
         self._remember(prefix.key, prefix.page, entity)
+
+    @contextmanager
+    def claiming(self) -> Iterator[Callable[[Prefix, int], None]]:
+        """`assign` for many free prefixes. Memory follows at once, and the file at the end."""
+        rows = []
+
+        def claim(prefix: Prefix, entity: int) -> None:
+            rows.append((prefix.key, prefix.page, entity, address(prefix)))
+            self._remember(prefix.key, prefix.page, entity)
+
+        yield claim
+        self._db.insert("prefixes", ("key", "page", "entity", "url"), rows)
 
     def release(self, prefix: Prefix, bury: bool = True) -> None:
         place = prefix.key, prefix.page
