@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import pytest
 
 from tests.support.command import Command
 from tests.support.web import Web
-from vortex_client import Vortex
+from vortex_client import Refused, Vortex
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -48,7 +49,8 @@ def corpus(engine):
     yield corpus
     # A crawl left running would take turns on the hosts of later tests.
     if any(info.name == corpus.name and info.crawling for info in engine.corpora()):
-        corpus.cancel()
+        with suppress(Refused):  # It has ended just now.
+            corpus.cancel()
 
 
 @pytest.fixture
