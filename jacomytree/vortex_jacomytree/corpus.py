@@ -209,6 +209,7 @@ class Corpus:
         with self.lock:
             if cache.version == self.graph_version():
                 return cache.ranks
+            # Only now is the count of links up to date.
             if not exact and self.weights.links > SMALL:
                 cache.refresh_soon(self.page_ranks)
                 return cache.ranks

@@ -25,10 +25,8 @@ def plant(corpus: Corpus, table: UrlTable, plantings: list[Planting], intent: In
             if entity != ROOT
         ]
         added = iter(entities.add_start_pages(corpus, starts))
-        known, fields = (
-            [entity != ROOT and not next(added) for entity in owners],
-            FieldEdits(corpus),
-        )
+        known = [entity != ROOT and not next(added) for entity in owners]
+        fields = FieldEdits(corpus)
         for planting, entity, old in zip(plantings, owners, known, strict=True):
             if entity != ROOT:
                 planting.edit.status = planting.edit.status or (None if old else "IN")
