@@ -1,59 +1,42 @@
 """The entities among which merges are suggested: all but the OUT ones and Rest of the world.
 
-Few of them turn out to be candidates, so an object is made for one only when it is asked for.
+Few of them turn out to be candidates, so they stay in columns, and are known by their ids.
 """
 
-import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import compress
-from typing import NamedTuple
 
 from vortex_idl.domain.entity_columns import numbers
+from vortex_idl.domain.statuses import STATUS_RANKS
 from vortex_idl.generated.jacomytree import PackedOutline
-from vortex_idl.generated.model import ROOT, STATUSES, EntityStatus
+from vortex_idl.generated.model import STATUSES
 
-_OUT, _DISCOVERED = STATUSES.index("OUT"), STATUSES.index("DISCOVERED")
-
-
-class Entity(NamedTuple):
-    id: int
-    name: str
-    status: EntityStatus
-    cited: int
-    prefixes: list[str]
+_DISCOVERED = STATUSES.index("DISCOVERED")
+_RANKS = [STATUS_RANKS[status] for status in STATUSES]
 
 
 class Outline:
     def __init__(self, packed: PackedOutline) -> None:
-        self._ids, self._names = numbers(packed.ids), json.loads(packed.names)
-        self._statuses, self._cited = packed.statuses, numbers(packed.cited, "q")
-        # By id: the page links that it gets, who gives most of them, and how many.
-        self.links, self.main_citers, self.main_links = (
-            numbers(column, "q") for column in (packed.links, packed.main_citers, packed.main_links)
+        self._statuses = packed.statuses
+        # By id: its citers, the page links that it gets, who gives most of them, and how many.
+        self.cited, self.links, self.main_citers, self.main_links = (
+            numbers(column, "q")
+            for column in (packed.cited, packed.links, packed.main_citers, packed.main_links)
         )
         self.dismissed = set(map(frozenset, packed.dismissed))
         # The prefixes, by entity and then by age.
-        self._keys, self._holders = packed.keys.split(), numbers(packed.owners)
+        self._keys = list(map(packed.keys.split().__getitem__, numbers(packed.places)))
+        self._holders = numbers(packed.owners)
         # The entity of each key. Of two with a page and a branch on one key, it is the later.
-        self.owners = dict(zip(self._keys, self._holders, strict=True))
-        self._made: dict[int, Entity] = {}
+        self.owners: dict[str, int] = dict(zip(self._keys, self._holders, strict=True))
 
-    def entity(self, id: int) -> Entity | None:
-        place = bisect_left(self._ids, id)
-        exists = self._ids[place : place + 1] == (id,)
-        return self.get(id) if exists and id != ROOT and self._statuses[id] != _OUT else None
+    def prefixes(self, id: int) -> list[str]:
+        """Its keys, the oldest first. An entity that is not in the outline has none."""
+        return self._keys[bisect_left(self._holders, id) : bisect_right(self._holders, id)]
 
-    def get(self, id: int) -> Entity:
-        """One that is known to be in the outline."""
-        if id not in self._made:
-            name, status = self._names[bisect_left(self._ids, id)], STATUSES[self._statuses[id]]
-            keys = self._keys[bisect_left(self._holders, id) : bisect_right(self._holders, id)]
-            self._made[id] = Entity(id, name, status, self._cited[id], keys)
-        return self._made[id]
-
-    def owner(self, key: str) -> Entity:
-        return self.get(self.owners[key])
+    def status_rank(self, id: int) -> int:
+        return _RANKS[self._statuses[id]]
 
     def reviewed_keys(self) -> list[str]:
         return [key for key, id in self.owners.items() if self._statuses[id] != _DISCOVERED]

@@ -1,18 +1,22 @@
-"""Pairs of entities that may be one actor, each with its reason. The user decides."""
+"""Pairs of entities that may be one actor, each with its reason. The user decides.
 
-import heapq
+A large corpus has thousands of pairs, of which few are asked for. So all are ranked by their ids,
+and only the first are checked in full, named and given a reason.
+"""
+
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain, compress
+from functools import lru_cache
+from itertools import chain, compress, islice
+from typing import NamedTuple
 
 from vortex_core.creation_rules import reads_host_only
-from vortex_core.outline import Entity, Outline
+from vortex_core.outline import Outline
 from vortex_core.rulebook import Rulebook
 from vortex_core.suffixes import host_key, host_of, is_ip_or_localhost, registrable
 from vortex_core.url import InvalidUrl, Url
 from vortex_idl.domain import keys
-from vortex_idl.domain.statuses import STATUS_RANKS
 from vortex_idl.generated.core import Suggestion
 from vortex_idl.generated.jacomytree import JacomyTree, Redirect
 from vortex_idl.generated.model import EntityRef
@@ -21,54 +25,90 @@ _MOBILE = re.compile(r"\|h:(?:m|mobile|mobi|touch|wap|amp)\|")
 # The share of an account's incoming links that one site must give.
 MAIN_SHARE = 2 / 3
 
+_REASONS = {
+    "redirect": "{} redirects to {}.",
+    "alias": "The rules read {} as {}.",
+    "mobile": "{} is the mobile host of {}.",
+    "suffix": "{} and {} are one name under two suffixes.",
+}
 
-Pair = tuple[Entity, Entity, str, str]
-"""An entity, the one to merge it into, the kind and the reason."""
+
+class Pair(NamedTuple):
+    """Two entities that look like one. For an account, the second is the site that links to it."""
+
+    first: int
+    second: int
+    kind: str
+    # The two keys that its reason names, or the two URLs of a redirect.
+    named: tuple[str, ...] = ()
 
 
 def suggest(tree: JacomyTree, corpus: str, book: Rulebook, limit: int) -> list[Suggestion]:
     outline = Outline(tree.packOutline(corpus))
-    pairs: dict[frozenset[int], Pair] = {}
-    for entity, into, kind, reason in chain(
+    pairs = chain(
         _redirects(book, outline, tree.listRedirects(corpus)),
         _aliases(book, outline),
         _mobile_hosts(outline),
         _other_suffixes(outline),
-        _accounts(book, outline),
-    ):
-        if _status_rank(entity) < _status_rank(into):
-            entity, into = into, entity
-        if len(both := frozenset((entity.id, into.id))) == 2 and both not in outline.dismissed:
-            pairs.setdefault(both, (entity, into, kind, reason))
-    best = heapq.nsmallest(limit, pairs.values(), key=_rank)
-    return [
-        Suggestion(entity=_ref(entity), into=_ref(into), kind=kind, reason=reason)
-        for entity, into, kind, reason in best
-    ]
+        _mainly_linked(outline),
+    )
+    best = list(islice(_ranked(book, outline, pairs), limit))
+    ids = list({id for pair in best for id in (pair.first, pair.second)})
+    refs = {ref.id: ref for ref in tree.nameWebEntities(corpus, ids)}
+    found = []
+    # One of them may have been merged or deleted since the outline was made.
+    for pair in (pair for pair in best if pair.first in refs and pair.second in refs):
+        entity, into = _direction(outline, pair)
+        reason = _reason(outline, pair, refs)
+        found.append(
+            Suggestion(entity=refs[entity], into=refs[into], kind=pair.kind, reason=reason)
+        )
+    return found
 
 
-def _status_rank(entity: Entity) -> int:
-    return STATUS_RANKS[entity.status]
+def _direction(outline: Outline, pair: Pair) -> tuple[int, int]:
+    """The entity to merge, and the one to merge it into, which is thought no less of."""
+    if outline.status_rank(pair.first) < outline.status_rank(pair.second):
+        return pair.second, pair.first
+    return pair.first, pair.second
 
 
-def _rank(pair: Pair) -> tuple[int, int, int, int]:
-    entity, into, *_ = pair
-    return -entity.cited - into.cited, _status_rank(into), into.id, entity.id
+def _ranked(book: Rulebook, outline: Outline, pairs: Iterator[Pair]) -> Iterator[Pair]:
+    """The most cited first. Two entities come once, with the first reason that holds."""
+
+    def rank(pair: Pair) -> tuple[int, int, int, int]:
+        entity, into = _direction(outline, pair)
+        return -outline.cited[entity] - outline.cited[into], outline.status_rank(into), into, entity
+
+    settled, wanted = set(outline.dismissed), []
+    for pair in pairs:
+        if len(both := frozenset((pair.first, pair.second))) == 2 and both not in settled:
+            wanted.append(pair)
+            # Two may link mainly to each other, and either may prove to be the account.
+            if pair.kind != "account":
+                settled.add(both)
+    for pair in sorted(wanted, key=rank):
+        if pair.kind != "account" or _is_account_of(book, outline, pair.first, pair.second):
+            yield pair
 
 
-def _ref(entity: Entity) -> EntityRef:
-    return EntityRef(id=entity.id, name=entity.name, status=entity.status)
+def _reason(outline: Outline, pair: Pair, refs: dict[int, EntityRef]) -> str:
+    if pair.kind == "account":
+        weight, links = outline.main_links[pair.first], outline.links[pair.first]
+        share = f"{weight:,} of the {links:,} links" if weight > 1 else "the link"
+        return f"{refs[pair.second].name} gives {share} to {refs[pair.first].name}."
+    named = pair.named if pair.kind == "redirect" else map(keys.label, pair.named)
+    return _REASONS[pair.kind].format(*named)
 
 
 def _redirects(book: Rulebook, outline: Outline, redirects: list[Redirect]) -> Iterator[Pair]:
-    for redirect in redirects:
-        source, target = outline.entity(redirect.source), outline.entity(redirect.target)
-        if source and target and _leads_to_all_of(book, redirect, target):
-            reason = f"{redirect.source_url} redirects to {redirect.target_url}."
-            yield source, target, "redirect", reason
+    for one in redirects:
+        prefixes = outline.prefixes(one.target)
+        if prefixes and outline.prefixes(one.source) and _leads_to_all_of(book, one, prefixes):
+            yield Pair(one.source, one.target, "redirect", (one.source_url, one.target_url))
 
 
-def _leads_to_all_of(book: Rulebook, redirect: Redirect, target: Entity) -> bool:
+def _leads_to_all_of(book: Rulebook, redirect: Redirect, prefixes: list[str]) -> bool:
     """A club that moves to a folder or a subdomain of its town's site is not the town."""
     try:
         old, new = (
@@ -77,79 +117,81 @@ def _leads_to_all_of(book: Rulebook, redirect: Redirect, target: Entity) -> bool
     except InvalidUrl:
         return False
     site = keys.site(new)
-    prefix = max(filter(new.startswith, target.prefixes), key=len, default=new)
+    prefix = max(filter(new.startswith, prefixes), key=len, default=new)
     if prefix == site:
         return keys.has_home_path(new) or keys.path(old) == keys.path(new)
     return len(prefix) > len(site)
+
+
+def _of_keys(outline: Outline, key: str, other: str, kind: str) -> Pair:
+    return Pair(outline.owners[key], outline.owners[other], kind, (key, other))
 
 
 def _aliases(book: Rulebook, outline: Outline) -> Iterator[Pair]:
     """Only reviewed entities are read, since to read every prefix would take seconds."""
     for key in filter(book.has_exceptions_on, outline.reviewed_keys()):
         if (other := book.rekeyed(key)) != key and other in outline.owners:
-            reason = f"The rules read {keys.label(key)} as {keys.label(other)}."
-            yield outline.owner(key), outline.owner(other), "alias", reason
+            yield _of_keys(outline, key, other, "alias")
 
 
 def _mobile_hosts(outline: Outline) -> Iterator[Pair]:
     for key in filter(_MOBILE.search, outline.owners):
         plain = _MOBILE.sub("|", key, count=1)
         if plain in outline.owners and registrable(host_of(key)) == registrable(host_of(plain)):
-            reason = f"{keys.label(key)} is the mobile host of {keys.label(plain)}."
-            yield outline.owner(key), outline.owner(plain), "mobile", reason
+            yield _of_keys(outline, key, plain, "mobile")
 
 
+@lru_cache(maxsize=1 << 15)
 def _is_domain(key: str) -> bool:
     host = host_of(key)
     return host_key(host) == key and not is_ip_or_localhost(host) and registrable(host) == host
 
 
 def _other_suffixes(outline: Outline) -> Iterator[Pair]:
-    hosts = [key for key in outline.owners if "|p:" not in key]
-    names = [key[key.rfind("|", 0, -1) + 1 :] for key in hosts]
-    shared = {name for name, count in Counter(names).items() if count > 1} - {"h:www|"}
+    owners = outline.owners
+    names = [key.rpartition("|h:")[2] for key in owners]
+    shared = {name for name, count in Counter(names).items() if count > 1} - {"www|"}
     namesakes: defaultdict[str, list[str]] = defaultdict(list)
-    for name, key in compress(zip(names, hosts, strict=True), map(shared.__contains__, names)):
+    for name, key in compress(zip(names, owners, strict=True), map(shared.__contains__, names)):
         namesakes[name].append(key)
+
+    def standing(key: str) -> tuple[int, int, str]:
+        return outline.status_rank(owners[key]), -outline.cited[owners[key]], key
+
     for group in namesakes.values():
-        if len(domains := list(filter(_is_domain, group))) < 2:
-            continue
-        owners = {key: outline.owner(key) for key in domains}
-        # Each is paired with the foremost, so a large group gives few pairs.
-        main = min(domains, key=lambda key: (_status_rank(owners[key]), -owners[key].cited, key))
-        for key in domains:
-            reason = f"{keys.label(key)} and {keys.label(main)} are one name under two suffixes."
-            yield owners[key], owners[main], "suffix", reason
+        if len(domains := list(filter(_is_domain, group))) > 1:
+            # Each is paired with the foremost, so a large group gives few pairs.
+            main = min(domains, key=standing)
+            yield from (_of_keys(outline, key, main, "suffix") for key in domains if key != main)
 
 
-def _is_account(book: Rulebook, entity: Entity) -> bool:
+def _mainly_linked(outline: Outline) -> Iterator[Pair]:
+    """Each entity that could be an account, with the one that gives most of its links."""
+    for id in outline.with_paths():
+        if 0 < MAIN_SHARE * outline.links[id] <= outline.main_links[id]:
+            yield Pair(id, outline.main_citers[id], "account")
+
+
+def _is_account_of(book: Rulebook, outline: Outline, account: int, site: int) -> bool:
+    own, sites = outline.prefixes(account), outline.prefixes(site)
+    if not _is_account(book, own) or not sites or _is_account(book, sites):
+        return False
+    # One link alone is most often a mere citation.
+    return outline.main_links[account] > 1 or _have_similar_names(own[0], sites)
+
+
+def _is_account(book: Rulebook, prefixes: list[str]) -> bool:
     """All its prefixes are paths on sites that a rule divides by path."""
     return all(
         "|p:" in key and (rule := book.creation_rule(key)).key and not reads_host_only(rule)
-        for key in entity.prefixes
+        for key in prefixes
     )
 
 
-def _accounts(book: Rulebook, outline: Outline) -> Iterator[Pair]:
-    for id in outline.with_paths():
-        weight, links = outline.main_links[id], outline.links[id]
-        if weight < MAIN_SHARE * links or not (site := outline.entity(outline.main_citers[id])):
-            continue
-        account = outline.get(id)
-        # One link alone is most often a mere citation.
-        if (
-            _is_account(book, account)
-            and not _is_account(book, site)
-            and (weight > 1 or _have_similar_names(account, site))
-        ):
-            share = f"{weight:,} of the {links:,} links" if weight > 1 else "the link"
-            yield account, site, "account", f"{site.name} gives {share} to {account.name}."
-
-
-def _have_similar_names(account: Entity, site: Entity) -> bool:
+def _have_similar_names(account: str, sites: list[str]) -> bool:
     def letters(text: str) -> str:
         return "".join(filter(str.isalnum, text.lower()))
 
-    handle = letters(keys.tokens(account.prefixes[0])[-1][2:])
-    names = [letters(host_of(key).partition(".")[0]) for key in site.prefixes]
+    handle = letters(keys.tokens(account)[-1][2:])
+    names = [letters(host_of(key).partition(".")[0]) for key in sites]
     return any(min(len(n), len(handle)) > 2 and (n in handle or handle in n) for n in names)

@@ -148,6 +148,7 @@ class Service:
     listWebEntities = on_wave(listing.list_entities, lock=False)
     outlineWebEntities = on_corpus(outline.outline, lock=False)
     packOutline = on_corpus(outline.packed_outline, lock=False)
+    nameWebEntities = on_corpus(outline.name_entities)
     getFamily = on_corpus(entity_queries.family)
     createWebEntity = on_corpus(entities.create, create=True)
     editWebEntities = on_corpus(entities.edit, create=True)

@@ -14,6 +14,7 @@ import tempfile
 import time
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from tests.benchmarks import generator
 from tests.support.command import until
@@ -48,6 +49,18 @@ def report(name, times, target=None):
     median, high = statistics.median(times), sorted(times)[int(0.9 * (len(times) - 1))]
     verdict = f"over {target}" if target and high > target else ""
     print(f"{name:38}{median:9.0f}{high:9.0f}{max(times):9.0f}  {verdict}", flush=True)
+
+
+def add_look_alikes(corpus, entities):
+    """One site in fifty gets a namesake under another suffix, and as many get an account."""
+    links = [("source", "target")]
+    for site in range(0, entities, 50):
+        name = generator.url(site).split(".")[-2].removeprefix("https://")
+        links.append((generator.url(site + 1), f"https://{name}.localhost/"))
+        links += [(generator.url(site, page), f"https://github.com/{name}") for page in (0, 1)]
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "links.csv")).write_text("\n".join(map(",".join, links)))
+        corpus.import_links(file)
 
 
 def start_crawl(corpus, web, entities):
@@ -95,7 +108,8 @@ def time_lists(site, corpus):
     for number in range(ROUNDS):
         corpus.create(f"{generator.url(number)}part-{time.time_ns()}")
         merges.append(milliseconds(site.get, "review/merges/list/"))
-    report("Suggested merges, after an edit", merges, LIST_MS)
+    found = len(corpus.suggestions(limit=100_000))
+    report(f"{found:,} suggested merges, after an edit", merges, LIST_MS)
 
 
 def time_calls(corpus):
@@ -176,6 +190,7 @@ def main():
             corpus.cancel()
         if not corpus.status().links:
             generator.fill(corpus, options.links, options.entities)
+            add_look_alikes(corpus, options.entities)
         corpus.edit(list(corpus.entities(status="IN"))[::2], tags="side=for")
         site = Visitor(serve(vortex), corpus.name)
         start_crawl(corpus, web, options.entities)

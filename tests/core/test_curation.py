@@ -138,3 +138,19 @@ def test_site_that_moved_is_suggested_with_its_new_address(corpus, web):
     [one] = corpus.suggestions()
     assert (one.entity.name, one.into.name, one.kind) == ("new.example", "old.example", "redirect")
     assert one.reason == "http://old.example/ redirects to http://new.example/."
+
+
+def test_limit_keeps_the_first_suggestions_however_many_look_alikes_fail_the_check(corpus):
+    # A folder that is an entity of its own is no account, and these are the most cited.
+    for name in ("a", "b", "c"):
+        corpus.create(f"town.example/{name}", status="DISCOVERED")
+    import_links(
+        corpus,
+        *((f"oak.example/{n}", f"town.example/{name}") for n in range(2) for name in "abc"),
+        *((f"elm.example/{n}", "x.com/elms") for n in range(2)),
+        *(("hub.example", f"{name}.{end}") for name in ("ash", "fir") for end in ("test", "org")),
+    )
+    corpus.edit("oak.example", status="IN")
+    every = corpus.suggestions()
+    assert sorted(one.kind for one in every) == ["account", "suffix", "suffix"]
+    assert [corpus.suggestions(limit) for limit in (1, 2)] == [every[:1], every[:2]]

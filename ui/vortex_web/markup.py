@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from urllib.parse import urlencode
 
 from django.template import Context, Library
@@ -95,6 +96,7 @@ def tab(context: Context, label: str, route: str, *arguments: object, count: obj
 
 
 @register.simple_tag
+@cache  # A long list has hundreds.
 def icon(name: str) -> str:
     sprite = static("vendor/icons.svg")
     return format_html(

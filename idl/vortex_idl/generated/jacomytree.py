@@ -443,9 +443,8 @@ class Outline(Struct):
 class PackedOutline(Struct):
     """See `struct PackedOutline` in jacomytree.thrift."""
 
-    ids: bytes
-    names: str
     keys: str
+    places: bytes
     owners: bytes
     statuses: bytes
     cited: bytes
@@ -454,16 +453,15 @@ class PackedOutline(Struct):
     main_links: bytes
     dismissed: list[list[int]] = field(default_factory=list)
     thrift_spec: ClassVar[Spec] = {
-        1: (18, "ids", True),
-        2: (11, "names", True),
-        3: (11, "keys", True),
-        4: (18, "owners", True),
-        5: (18, "statuses", True),
-        6: (18, "cited", True),
-        7: (18, "links", True),
-        8: (18, "main_citers", True),
-        9: (18, "main_links", True),
-        10: (15, "dismissed", (15, 8), False),
+        1: (11, "keys", True),
+        2: (18, "places", True),
+        3: (18, "owners", True),
+        4: (18, "statuses", True),
+        5: (18, "cited", True),
+        6: (18, "links", True),
+        7: (18, "main_citers", True),
+        8: (18, "main_links", True),
+        9: (15, "dismissed", (15, 8), False),
     }
 
 
@@ -503,6 +501,7 @@ class JacomyTreeCalls(Protocol):
     def listRedirects(self, corpus: str) -> list[Redirect]: ...
     def outlineWebEntities(self, corpus: str) -> Outline: ...
     def packOutline(self, corpus: str) -> PackedOutline: ...
+    def nameWebEntities(self, corpus: str, ids: list[int]) -> list[model.EntityRef]: ...
     def getRules(self, corpus: str) -> RuleSet: ...
     def listStoredUrls(self, corpus: str, rereading: Rereading, cursor: str = "") -> StoredUrls: ...
     def listPrefixes(
@@ -713,6 +712,15 @@ METHODS: dict[str, Method] = {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),
             0: (12, "success", blank(PackedOutline), False),
+        },
+    ),
+    "nameWebEntities": Method(
+        {1: (11, "corpus", True), 2: (15, "ids", 8, True)},
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
+            0: (15, "success", (12, blank(model.EntityRef)), False),
         },
     ),
     "getRules": Method(

@@ -301,22 +301,22 @@ struct Outline {
   9: list<list<i32>> dismissed = []
 }
 
-/** As `Outline`, but of all entities, with no item to decode for each. Numbers are little-endian. */
+/** As `Outline`, with no names and no item to decode for each entity. Numbers are little-endian. */
 struct PackedOutline {
-  /** 32-bit integers in rising order, and a JSON array of their names. */
-  1: required binary ids
-  2: required string names
-  /** The keys of those that are not OUT, by entity, between spaces; and their owners, in 32 bits. */
-  3: required string keys
-  4: required binary owners
+  /** The keys of all prefixes, the oldest first, with spaces between them. */
+  1: required string keys
+  /** 32-bit integers: the places among those of the keys that are not OUT, by entity and age. */
+  2: required binary places
+  /** The owner of the key at each of those places. */
+  3: required binary owners
   /** From here on there is a number for every id from 0. This one is a byte: an index in STATUSES. */
-  5: required binary statuses
+  4: required binary statuses
   /** 64-bit integers. */
-  6: required binary cited
-  7: required binary links
-  8: required binary main_citers
-  9: required binary main_links
-  10: list<list<i32>> dismissed = []
+  5: required binary cited
+  6: required binary links
+  7: required binary main_citers
+  8: required binary main_links
+  9: list<list<i32>> dismissed = []
 }
 
 service JacomyTree extends store.Store {
@@ -363,6 +363,10 @@ service JacomyTree extends store.Store {
 
   /** The same, in a form that is several times quicker to send and to read. */
   PackedOutline packOutline(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** Those of these entities that exist. */
+  list<model.EntityRef> nameWebEntities(1: string corpus, 2: list<i32> ids)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   // ------------------------------------------------------------ Rules and undo

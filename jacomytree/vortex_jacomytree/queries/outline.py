@@ -6,11 +6,12 @@ import numpy as np
 
 from vortex_idl.domain.counting import ALL_LINKS
 from vortex_idl.generated.jacomytree import Outline, PackedOutline
+from vortex_idl.generated.model import EntityRef
 from vortex_jacomytree.corpus import Corpus, counting
-from vortex_jacomytree.database import IN_LIST, Database, as_json, one_of
+from vortex_jacomytree.database import Database, one_of
 from vortex_jacomytree.memory.arrays import Array, as_ints, parse_ints, unpack
 from vortex_jacomytree.memory.network import Network
-from vortex_jacomytree.memory.statuses import NO_ENTITY, WANTED, is_excluded
+from vortex_jacomytree.memory.statuses import WANTED, is_excluded
 
 
 def _snapshot(corpus: Corpus) -> tuple[Network, Database]:
@@ -58,21 +59,24 @@ def outline(corpus: Corpus) -> Outline:
 def packed_outline(corpus: Corpus) -> PackedOutline:
     network, db = _snapshot(corpus)
     with closing(db):
-        names = db.value(
-            "SELECT json_group_array(name) FROM (SELECT name FROM entities ORDER BY id)"
-        )
-        keys, owners = db.rows(
-            f"""SELECT group_concat(key, ' '), group_concat(entity) FROM (SELECT key, entity
-            FROM prefixes WHERE entity NOT {IN_LIST} ORDER BY entity, id)""",
-            as_json(np.flatnonzero(is_excluded(network.status))),
+        # SQLite would take three times as long if it also chose and sorted them.
+        keys, listed = db.rows(
+            """SELECT group_concat(key, ' '), group_concat(entity)
+            FROM (SELECT key, entity FROM prefixes ORDER BY id)"""
         )[0]
         dismissed = _dismissed(db)
+    owners = parse_ints(listed)
+    places = np.argsort(owners, kind="stable")
+    places = places[~is_excluded(network.status)[owners[places]]]
     return PackedOutline(
-        ids=as_ints(np.flatnonzero(network.status != NO_ENTITY)),
-        names=names,
-        statuses=network.status.tobytes(),
         keys=keys or "",
-        owners=as_ints(parse_ints(owners)),
+        places=as_ints(places),
+        owners=as_ints(owners[places]),
+        statuses=network.status.tobytes(),
         dismissed=dismissed,
         **{name: values.astype("<i8").tobytes() for name, values in _figures(network).items()},
     )
+
+
+def name_entities(corpus: Corpus, ids: list[int]) -> list[EntityRef]:
+    return list(corpus.refs(ids).values())
