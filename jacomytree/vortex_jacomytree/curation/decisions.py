@@ -52,9 +52,11 @@ def _in_lottery(status: Array) -> Array:
 
 def _tickets(ids: Array) -> Array:
     """The mixing function of SplitMix64, which gives no two ids the same ticket."""
-    tickets: Array = ids.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    tickets: Array = ids.astype(np.uint64)
+    tickets *= np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        tickets = (tickets ^ tickets >> np.uint64(shift)) * np.uint64(factor)
+        tickets ^= tickets >> np.uint64(shift)
+        tickets *= np.uint64(factor)
     return tickets
 
 
@@ -152,5 +154,6 @@ def read(db: Database, status: Array) -> Decisions:
     was_drawn = np.zeros(len(status), bool)
     was_drawn[entities[drawn > 0]] = True
     rows = rows[ways[rows] == REVIEW]
-    was_drawn[_out_of_turn(status, entities[rows])] = False
+    if was_drawn.any():
+        was_drawn[_out_of_turn(status, entities[rows])] = False
     return Decisions(way, was_drawn & (way == REVIEW), entities[rows], orders[rows])

@@ -140,6 +140,32 @@ class LinkView:
                 keep &= np.minimum.reduceat(links & 1, starts) == 0
             yield pages[positions[keep]], targets[keep], (last[keep] >> 1 & 7).astype(np.uint8)
 
+    def edges_at(self, code: int, rows: Array, aliases: Array) -> Iterator[tuple[Array, Array]]:
+        """The edges whose place has a code that few links have. Other links are seldom read.
+
+        A link is an edge by itself unless one of its ends is an alias, or has one. Only the pages
+        with such a link need `placed_edges`, which finds the best place among several.
+        """
+        offsets = self.offsets[: rows.max(initial=0) + 2]
+        held = self.places[: offsets[-1]]
+        starts = range(0, len(held), CHUNK)
+        links = concatenated([np.flatnonzero(held[at : at + CHUNK] == code) + at for at in starts])
+        holders = np.searchsorted(offsets, links, "right") - 1
+        is_wanted = mask_of(rows, len(self.sources))[holders]
+        sources, packed = self.sources[holders[is_wanted]], self.targets[links[is_wanted]]
+        targets = (packed >> 1).view(np.int32)
+        aliased = mask_of(np.append(aliases, self.canonical[aliases]), len(self.canonical))
+        doubtful = self.canonical[sources[aliased[sources] | aliased[targets]]]
+        is_doubtful = mask_of(doubtful, len(self.canonical))
+        keep = ~is_doubtful[self.canonical[sources]]
+        if not self.count_nofollow:
+            keep &= (packed & 1) == 0
+        yield sources[keep], targets[keep]
+        if len(doubtful):
+            rows = rows[is_doubtful[self.canonical[self.sources[rows]]]]
+            for sources, targets, codes in self.placed_edges(rows):
+                yield sources[codes == code], targets[codes == code]
+
     def citing(self, rows: Array, wanted: Array) -> Array:
         """Those of the rows that link to a page in the mask `wanted`."""
         found, end = [], int(rows.max(initial=0)) + 1
@@ -192,11 +218,15 @@ class LinkPool:
         pages, lengths = pages[lengths > 0], lengths[lengths > 0]
         self._pages.pool_row.set(pages, self._append(pages, lengths, targets, places))
 
+    def make_room(self, links: int) -> None:
+        """Be ready to hold this many links in all. Room takes no memory until it is used."""
+        self._targets = with_capacity(self._targets, len(self), links)
+        self._places = with_capacity(self._places, len(self), links)
+
     def _append(self, sources: Array, lengths: Array, targets: Array, places: Array) -> Array:
         first, used = self._rows, len(self)
+        self.make_room(used + len(targets))
         self._rows += len(sources)
-        self._targets = with_capacity(self._targets, used, used + len(targets))
-        self._places = with_capacity(self._places, used, used + len(targets))
         self._offsets = with_capacity(self._offsets, first + 1, self._rows + 1)
         self._sources = with_capacity(self._sources, first, self._rows)
         self._targets[used : used + len(targets)] = targets

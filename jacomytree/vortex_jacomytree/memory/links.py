@@ -31,6 +31,7 @@ from vortex_jacomytree.wave_sql import EVERY_WAVE
 
 # A crawl stores small batches many times a second, and each holds the lock while it loads these.
 LOADED_AT_ONCE = 50
+ROWS_AT_ONCE = 5000
 
 # The id of each of a page's sets, by wave and origin.
 Sets = dict[tuple[int, LinkOrigin], int]
@@ -71,6 +72,13 @@ class SourceFilter:
         return bool(self.filter.add(key)) or self._loaded_up_to is not None
 
 
+def _expected_links(db: Database, wave: int, first: list[bytes]) -> int:
+    """A guess from a wave's first sets. To grow step by step would copy the pool many times."""
+    sets: int = db.value("SELECT count(*) FROM links WHERE wave = ?", wave)
+    file_bytes: int = db.value("PRAGMA page_count") * db.value("PRAGMA page_size")
+    return min(sets * sum(map(len, first)) // len(first), file_bytes) // 4
+
+
 def fill_pool(db: Database, wave: int, pool: LinkPool) -> None:
     sets = 0
     for stored_in in (wave, EVERY_WAVE):
@@ -78,10 +86,12 @@ def fill_pool(db: Database, wave: int, pool: LinkPool) -> None:
             f"""SELECT source, targets, places FROM links CROSS JOIN link_sets ON id = link_set
             WHERE wave = {stored_in:d}"""
         )
-        while rows := cursor.fetchmany(20_000):
+        while rows := cursor.fetchmany(ROWS_AT_ONCE):
             blobs, codes = [row[1] for row in rows], [row[2] for row in rows]
             if stored_in == EVERY_WAVE:
                 codes = [pool_row(MANUAL, blob, None)[1] for blob in blobs]
+            if not sets and len(rows) == ROWS_AT_ONCE:
+                pool.make_room(_expected_links(db, wave, blobs))
             pool.set_rows(id_array([row[0] for row in rows]), blobs, codes)
             sets += len(rows)
     # That is right for a page with one set. The few that have several need their union.

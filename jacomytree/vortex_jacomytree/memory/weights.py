@@ -130,9 +130,9 @@ class Weights:
         if uncounted:
             self._count_links(uncounted, self._pool.live(), 1)
         for counts in reduced:
-            for sources, targets, codes in self.view().placed_edges(self._pool.live()):
-                shares = np.flatnonzero(codes == CODES["share"])
-                counts.count(sources[shares], targets[shares], self._pages.owner.values, -1)
+            rows, aliases = self._pool.live(), self._pages.aliases()
+            for sources, targets in self.view().edges_at(CODES["share"], rows, aliases):
+                counts.count(sources, targets, self._pages.owner.values, -1)
         for counts in uncounted + reduced:
             counts.apply(self._counted_status)
         self._choices |= started

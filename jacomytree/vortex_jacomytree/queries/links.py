@@ -76,7 +76,8 @@ class _Scan:
             if held <= self.query.limit:
                 parts.append(np.sort(codes[codes > after]))
                 held += len(parts[-1])
-            if total is not None and held > self.query.limit:
+            # A later page's total comes from its cursor, and more links may have come since.
+            if total is not None and (held > self.query.limit or (after < 0 and seen == total)):
                 break
         return concatenated(parts), seen if total is None else total
 

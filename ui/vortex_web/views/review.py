@@ -81,9 +81,8 @@ def _may_peek(request: HttpRequest) -> bool:
 
 def _evidence(request: HttpRequest, corpus: SiteCorpus, id: int, fetching: bool) -> HttpResponse:
     # The map may count other links than the corpus does.
-    entity, links = corpus.entity(id), request.GET.get("links", "")
-    if links:
-        entity.cited = corpus.slice_of_entities({"entities": id}, links=links).entities[0].cited
+    links = request.GET.get("links", "")
+    entity = corpus.slice_of_entities({"entities": id}, links=links).entities[0]
     edges = corpus.slice_of_edges(10 * CITERS, target=id, links=links)
     # A citation from inside the corpus says more than a heavier one from outside.
     ranked = sorted(edges.links, key=lambda edge: codes.precedence(edge.source.status))
