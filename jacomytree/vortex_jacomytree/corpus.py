@@ -61,10 +61,13 @@ from vortex_jacomytree.paging import GraphCursors
 from vortex_jacomytree.record_cache import RecordCache
 from vortex_jacomytree.text_index.catalogue import Catalogue
 from vortex_jacomytree.text_index.pre_write import PreWriteGate, PreWriteSnapshot
+from vortex_jacomytree.turns import Turns
 
 # A write offers searches a snapshot only if that is cheap beside the write itself. To copy the
 # catalogue of this many texts takes under a tenth of the time of storing one page.
 TEXTS_PER_PAGE = 5000
+# With more pages than this, a corpus is large: see turns.py.
+MANY_PAGES = 4_000_000
 
 
 class BackgroundWork(Protocol):
@@ -85,6 +88,7 @@ class Corpus:
         self.bulk_turn = threading.Lock()
         # Scores are refreshed one kind at a time, which leaves memory and a core for the calls.
         self.background_turn = threading.Lock()
+        self.turns = Turns(self.lock, self.is_large)
         self.db = database.open_for_writing(path) if path else database.connect(None)
         self.rollback = Rollback()
         self.journal = Journal(self.db)
@@ -152,6 +156,16 @@ class Corpus:
     @property
     def catalogue(self) -> Catalogue:
         return self.memory.catalogue
+
+    def is_large(self) -> bool:
+        """It needs no lock."""
+        return len(self.page_table) > MANY_PAGES
+
+    @contextmanager
+    def refreshing_scores(self) -> Iterator[None]:
+        """A block for a background thread, which does not hold the lock."""
+        with self.background_turn, self.turns.in_background():
+            yield
 
     def close(self) -> None:
         for ranker in list(self.rankers.values()):
@@ -335,14 +349,14 @@ class Corpus:
         """
         cache = self.memory.page_ranks
         if not exact and self.weights.links > SMALL_GRAPH:
-            cache.refresh_soon(self.page_ranks, self.background_turn)
+            cache.refresh_soon(self.page_ranks, self.refreshing_scores)
             return cache.ranks
         with self.lock:
             if cache.version == self.graph_version():
                 return cache.ranks
             # Only now is the count of links up to date.
             if not exact and self.weights.links > SMALL_GRAPH:
-                cache.refresh_soon(self.page_ranks, self.background_turn)
+                cache.refresh_soon(self.page_ranks, self.refreshing_scores)
                 return cache.ranks
             graph = self.page_graph_later()
         return self.rank_pages(graph())
@@ -352,8 +366,13 @@ class Corpus:
 
         It waits half a second first, which spares the work in a process that is about to end.
         """
+
+        def rank() -> None:
+            with self.refreshing_scores():
+                self.page_ranks()
+
         if self.weights.links > SMALL_GRAPH:
-            timer = threading.Timer(0.5, self.page_ranks)
+            timer = threading.Timer(0.5, rank)
             timer.daemon = True
             timer.start()
 
@@ -372,7 +391,7 @@ class Corpus:
             cache.compute, version, lambda: pagerank(network.edge_chunks, network.present)
         )
         if not exact and len(network.pairs) > SMALL_GRAPH and cache.version != version:
-            cache.refresh_soon(compute, self.background_turn)
+            cache.refresh_soon(compute, self.refreshing_scores)
             return lambda: padded(cache.ranks, size)
         return lambda: padded(compute(), size)
 

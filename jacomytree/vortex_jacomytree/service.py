@@ -14,11 +14,11 @@ from vortex_jacomytree.corpus import Corpus, in_wave
 from vortex_jacomytree.crawling import (
     advances,
     backlog,
+    batches,
     frontiers,
     iterations,
     outages,
     requests,
-    results,
     visits,
 )
 from vortex_jacomytree.curation import (
@@ -66,7 +66,7 @@ def on_corpus(
     """
 
     def call(service: "Service", name: str, /, *arguments: P.args, **named: P.kwargs) -> R:
-        with service.library.using(name, create) as corpus:
+        with service.library.using(name, create) as corpus, corpus.turns.answering():
             try:
                 if not lock:
                     return answer(corpus, *arguments, **named)
@@ -91,22 +91,16 @@ def on_wave(answer: Callable[..., R], *, lock: bool = True) -> Callable[..., R]:
     return on_corpus(read, lock=lock)
 
 
-def in_bulk(
-    write: Callable[Concatenate[Corpus, P], R],
-    prepare: Callable[Concatenate[Corpus, P], None] | None = None,
-) -> Callable[Concatenate[Corpus, P], R]:
+def in_bulk(write: Callable[Concatenate[Corpus, P], R]) -> Callable[Concatenate[Corpus, P], R]:
     """Wrap a large write so that it first shortens SQLite's log, before it takes the lock.
 
     The calls that fill the log then wait for that work, and no other call does. They take turns,
     so that a file's next batch does not overtake the one that is shortening the log.
-    `prepare` also runs before the lock is taken.
     """
 
     def call(corpus: Corpus, /, *arguments: P.args, **named: P.kwargs) -> R:
         with corpus.bulk_turn:
             corpus.checkpoint()
-            if prepare:
-                prepare(corpus, *arguments, **named)
             with corpus.lock:
                 return write(corpus, *arguments, **named)
 
@@ -255,7 +249,7 @@ class Service:
     listWitnesses = on_corpus(outages.list_witnesses)
     getBacklog = on_corpus(backlog.get)
     listQueued = on_corpus(backlog.list_queued)
-    storeResults = on_corpus(in_bulk(results.store, results.read_ahead), lock=False)
+    storeResults = on_corpus(batches.store, lock=False)
     getFrontiers = on_corpus(frontiers.get)
     advanceVisits = on_corpus(advances.advance)
 

@@ -12,10 +12,11 @@ from vortex_idl.generated.errors import Unavailable
 from vortex_idl.generated.jacomytree import Rereading
 from vortex_idl.generated.model import EntityFilter, LinkQuery, PageQuery, Prefix
 from vortex_idl.rpc import work
+from vortex_jacomytree import corpus as corpus_module
 from vortex_jacomytree import file_operations, paging, recount
-from vortex_jacomytree.crawling import results
+from vortex_jacomytree.crawling import batches
 from vortex_jacomytree.curation import rules
-from vortex_jacomytree.memory import link_pool, owner_index, pair_weights, ranks
+from vortex_jacomytree.memory import link_pool, links, owner_index, pair_weights, ranks
 from vortex_jacomytree.memory.columns import Column, Rollback
 from vortex_jacomytree.review import evidence, model
 
@@ -69,12 +70,60 @@ def test_an_entity_has_the_same_pages_and_links_with_the_index_as_without(checke
     assert seen(16) == seen(1000)
 
 
-def test_a_crawl_that_reads_ahead_stores_its_pages(checked, monkeypatch):
-    monkeypatch.setattr(results, "MANY_PAGES", 0)
-    sites.seed(checked, "a.test")
-    assert checked.links() == []  # It is done only while somebody reads the corpus.
-    sites.crawl(checked, {"a.test/": sites.page("b.test/", "c.test/")})
-    assert len(checked.links()) == 2
+def test_a_batch_in_parts_stores_what_it_does_whole(tmp_path, monkeypatch):
+    web = {
+        "a.test/": sites.page(*(f"a.test/{n}" for n in range(6)), "b.test/?utm_source=a"),
+        "a.test/0": sites.moved("https://a.test/new"),
+        "a.test/1": sites.page("b.test/", "c.test/x", text="heron"),
+        "a.test/2": sites.moved("https://d.test/"),
+        "a.test/4": sites.page("c.test/x", "e.test/", "a.test/0"),
+        "a.test/new": sites.page("f.test/"),
+    }
+
+    def crawled(name):
+        (tmp_path / name).mkdir()
+        sites.seed(rig := Rig(tmp_path / name), "a.test")
+        assert rig.links() == []  # It is done only while somebody reads the corpus.
+        sites.crawl(rig, web, depth=2)
+        assert rig.tree.checkCorpus(NAME) == []
+        with rig.library.using(NAME) as corpus:
+            commits = corpus.commits
+        pages = {(page.url, page.outcome, page.indegree) for page in rig.pages()}
+        found = pages, sites.links(rig), {(one.name, one.cited) for one in rig.entities()}
+        rig.close()
+        return commits, found
+
+    commits, whole = crawled("whole")
+    monkeypatch.setattr(corpus_module, "MANY_PAGES", 0)
+    monkeypatch.setattr(batches, "PAGES_IN_PART", 2)
+    more, in_parts = crawled("parts")
+    assert in_parts == whole
+    assert more > commits
+
+
+@pytest.mark.parametrize("count_nofollow", [True, False])
+def test_the_edges_of_one_place_are_those_of_a_pass_over_all(count_nofollow):
+    chance = np.random.default_rng(3)
+    for _ in range(50):
+        canonical, aliases = np.arange(30, dtype=np.int32), np.flatnonzero(chance.random(9) < 0.3)
+        canonical[aliases] = chance.integers(10, 14, len(aliases))
+        sources = chance.permutation(30)[:12].astype(np.int32)
+        ends = [chance.permutation(np.delete(np.arange(30), page))[:8] for page in sources]
+        targets = (2 * np.concatenate(ends) + chance.integers(2, size=96)).astype(np.uint32)
+        places, offsets = chance.integers(4, size=96, dtype=np.uint8), 8 * np.arange(13)
+        view = link_pool.LinkView(targets, places, offsets, sources, canonical, count_nofollow)
+        rows = np.flatnonzero(chance.random(12) < 0.8)
+        every = np.hstack(list(view.placed_edges(rows))).T.tolist()
+        found = np.hstack(list(view.edges_at(1, rows, aliases))).T.tolist()
+        assert sorted(found) == sorted(edge[:2] for edge in every if edge[2] == 1) != []
+
+
+def test_a_pool_that_is_filled_in_parts_holds_the_same_links(checked, monkeypatch):
+    fill(checked)
+    monkeypatch.setattr(links, "ROWS_AT_ONCE", 2)
+    weights = checked.weights()
+    checked.restart()
+    assert checked.weights() == weights
 
 
 def test_pagerank_is_the_same_in_parts(rig, monkeypatch):

@@ -2,8 +2,6 @@
 
 import json
 import sqlite3
-import time
-from contextlib import closing
 from dataclasses import replace
 
 from vortex_idl.generated.jacomytree import Backlog, PageResult
@@ -16,9 +14,6 @@ from vortex_jacomytree.crawling.canonicals import CanonicalWriter
 from vortex_jacomytree.crawling.queue import Walk
 from vortex_jacomytree.crawling.visits import is_wanted
 from vortex_jacomytree.database import IN_LIST, as_json
-
-# With more pages than this, much of the index of their keys may be on the disk alone.
-MANY_PAGES = 4_000_000
 
 
 def targets(result: PageResult) -> list[int]:
@@ -57,19 +52,14 @@ def _with_own_listed(
     return replace(result, listed=result.listed + own)
 
 
-def read_ahead(
-    corpus: Corpus, table: UrlTable, results: list[PageResult], shorteners: list[str]
-) -> None:
-    """Have the system fetch what `store` will look up, so that no reader waits for that disk."""
-    if len(corpus.page_table) > MANY_PAGES and time.monotonic() < corpus.read_until:
-        with closing(corpus.open_reader()) as db:
-            db.value(f"SELECT count(*) FROM pages WHERE key {IN_LIST}", as_json(table.keys))
-
-
 def store(
-    corpus: Corpus, table: UrlTable, results: list[PageResult], shorteners: list[str]
+    corpus: Corpus,
+    table: UrlTable,
+    results: list[PageResult],
+    shorteners: list[str],
+    is_whole: bool = True,
 ) -> Backlog:
-    """Store a batch of fetches in one transaction.
+    """Store some fetches in one transaction. Unless `is_whole`, the table has others' URLs too.
 
     A result whose page no longer waits is ignored, with the URLs that only it names. So a batch
     that is delivered twice, or after its visit was stopped, changes nothing. But a page that left
@@ -98,7 +88,8 @@ def store(
         fresh = [
             (row, _with_own_listed(corpus, table, row, one)) for row, one in copies.begin(fresh)
         ]
-        if len(fresh) == len(results) and not any(one.listed_elsewhere for one in results):
+        is_whole &= len(fresh) == len(results)
+        if is_whole and not any(one.listed_elsewhere for one in results):
             ingested = ingestion.ingest(corpus, table, iteration.number)
         else:
             used = {row for _, one in fresh for row in (*targets(one), *one.listed)}

@@ -3,10 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
+from vortex_jacomytree import turns
 from vortex_jacomytree.memory.arrays import Array, concatenated, run_starts
 
 DAMPING = 0.85
@@ -30,6 +32,7 @@ def pagerank(edges: Callable[[], Iterable[tuple[Array, Array]]], nodes: Array) -
     """
     linking, degrees = [], []
     for sources, _ in edges():
+        turns.pause()
         starts = run_starts(sources)
         linking.append(sources[starts])
         degrees.append(np.diff(starts, append=len(sources)))
@@ -42,11 +45,13 @@ def pagerank(edges: Callable[[], Iterable[tuple[Array, Array]]], nodes: Array) -
             flow = x * share
             previous, x = x, np.ones(len(x))
             for columns, part in parts:
+                turns.pause()
                 x += part @ flow[columns]
             change = np.abs(x - previous).sum()
         del parts, part
     ranks, flow, done = nodes.astype(float), x * share, 0
     for (_, targets), lengths in zip(edges(), degrees, strict=True):
+        turns.pause()
         np.add.at(ranks, targets, np.repeat(flow[done : done + len(lengths)], lengths))
         done += len(lengths)
     ranks /= ranks.sum() or 1
@@ -61,6 +66,7 @@ def _inner_edges(
     place[linking] = np.arange(len(linking))
     inner, counts, held = [], [], 0
     for (_, targets), lengths in zip(edges, degrees, strict=True):
+        turns.pause()
         if len(targets):
             places = place.take(targets)
             inner.append(places[places >= 0])
@@ -108,17 +114,19 @@ class RankCache:
                 self._rest_until = start + 10 * (time.monotonic() - start)
             return self.ranks
 
-    def refresh_soon(self, refresh: Callable[[], object], turn: threading.Lock) -> None:
+    def refresh_soon(
+        self, refresh: Callable[[], object], turn: Callable[[], AbstractContextManager[None]]
+    ) -> None:
         """Run `refresh` in a thread, unless one is under way or ended too short a time ago.
 
-        It holds `turn` meanwhile.
+        It runs inside `turn()`.
         """
 
         def run() -> None:
             # It may wait long before it computes, and each thread would hold its own snapshot.
             if self._refreshing.acquire(blocking=False):
                 try:
-                    with turn:
+                    with turn():
                         refresh()
                 finally:
                     self._refreshing.release()

@@ -22,6 +22,7 @@ from vortex_jacomytree.memory.arrays import (
     mask_of,
     pack,
     padded,
+    parse_ints,
     run_starts,
     unpack,
 )
@@ -29,7 +30,7 @@ from vortex_jacomytree.memory.link_sets import read_links
 from vortex_jacomytree.memory.page_graph import PageGraph
 from vortex_jacomytree.queries.start_pages import loose_url
 from vortex_jacomytree.review import excerpts
-from vortex_jacomytree.text_index.catalogue import CatalogueSnapshot
+from vortex_jacomytree.text_index.catalogue import findable
 
 T = TypeVar("T")
 
@@ -97,29 +98,28 @@ class Evidence:
         self.texts = Texts({}, {})
         self._fingerprints: Array = EMPTY
 
-    def follow(
-        self, db: Database, graph: PageGraph, catalogue: CatalogueSnapshot, size: int, stale: Array
-    ) -> Array:
+    def follow(self, db: Database, graph: PageGraph, size: int, stale: Array) -> Array:
         """Take in a crawl or a change of boundaries. Returns the entities that it touched.
 
         Those in `stale` are read again in any case.
         """
         pages, cited = self._citations(graph)
-        own = np.flatnonzero(catalogue.live)
+        own, own_pages, digests = _stored_texts(db, graph)
+        owners = graph.owner[own_pages]
         # A page's anchors can change only with its row of links or with its text.
         marks = np.zeros(len(graph.owner), np.int32)
         linking = graph.view.canonical[graph.view.sources[graph.rows]]
         np.add.at(marks, linking, graph.rows.astype(np.int32))
-        marks[catalogue.page[own]] ^= catalogue.digest[own].astype(np.int32)
+        marks[own_pages] ^= digests.astype(np.int32)
         fingerprints = np.zeros(size, np.int64)
         np.add.at(fingerprints, cited, _mixed(pages, marks[pages]))
         del marks
-        np.add.at(fingerprints, catalogue.entity[own], _mixed(own, catalogue.digest[own]))
+        np.add.at(fingerprints, owners, _mixed(own, digests))
         changed = (fingerprints != padded(self._fingerprints, size)) | mask_of(stale, size)
         changed[ROOT] = False
-        own, wanted = own[changed[catalogue.entity[own]]], changed[cited]
+        own, owners, wanted = own[changed[owners]], owners[changed[owners]], changed[cited]
         self.texts = Texts(
-            _without(self.texts.captured, changed) | self._home_pages(db, catalogue, own),
+            _without(self.texts.captured, changed) | self._home_pages(db, own, owners),
             _without(self.texts.anchors, changed)
             | self._anchors(db, graph, pages[wanted], cited[wanted]),
         )
@@ -158,13 +158,13 @@ class Evidence:
                     found[entity] = f"{found[entity]} . {anchor}" if entity in found else anchor
         return found
 
-    def _home_pages(self, db: Database, catalogue: CatalogueSnapshot, ids: Array) -> dict[int, int]:
+    def _home_pages(self, db: Database, ids: Array, entities: Array) -> dict[int, int]:
         """Of these texts, each entity's home page, or else its page nearest the top of the tree."""
         best: dict[int, tuple[bool, int, str, int]] = {}
         for start in range(0, len(ids), 1000):
             self._pause()
             part = ids[start : start + 1000]
-            owners = dict(zip(part.tolist(), catalogue.entity[part].tolist(), strict=True))
+            owners = dict(zip(part.tolist(), entities[start : start + 1000].tolist(), strict=True))
             query = f"SELECT id, home_page FROM entities WHERE id {IN_LIST}"
             homes = {id: loose_url(url) for id, url in db.rows(query, as_json({*owners.values()}))}
             query = f"""SELECT t.id, key, url FROM texts t JOIN pages p ON p.id = page
@@ -174,6 +174,19 @@ class Evidence:
                 rank = loose_url(url) != homes.get(entity), len(key), key, text
                 best[entity] = min(best.get(entity, rank), rank)
         return {entity: rank[-1] for entity, rank in best.items()}
+
+
+def _stored_texts(db: Database, graph: PageGraph) -> tuple[Array, Array, Array]:
+    """The text that stands for each page of the wave: their ids, their pages and their digests.
+
+    The catalogue has these too, but to load it holds the corpus's lock for seconds.
+    """
+    held = parse_ints(db.value("SELECT group_concat(text) FROM fetches WHERE wave = ?", graph.wave))
+    query = "SELECT group_concat(id), group_concat(page), group_concat(digest) FROM texts"
+    ids, names, digests = map(parse_ints, db.rows(query)[0])
+    rows = np.flatnonzero(np.isin(ids, held))
+    pages, live = findable(names[rows], graph.view.canonical)
+    return ids[rows[live]], pages[live], digests[rows[live]]
 
 
 def _first_citers(codes: Array, owner: Array) -> Array:

@@ -20,6 +20,7 @@ import numpy as np
 
 from vortex_idl.domain.counting import without_shares
 from vortex_idl.generated.model import ROOT
+from vortex_jacomytree import turns
 from vortex_jacomytree.corpus import Corpus, counting
 from vortex_jacomytree.curation import decisions
 from vortex_jacomytree.memory.arrays import EMPTY, Array, id_array, mask_of, padded
@@ -149,8 +150,9 @@ class Ranker:
         if order := self._by_citations or self._last:
             return self._last or order
         with corpus.lock:
-            network = _without_shares(corpus).network()
-            made = decisions.read(corpus.db, network.status)
+            network, db = _without_shares(corpus).network(), corpus.open_reader()
+        with closing(db):
+            made = decisions.read(db, network.status)
         self._by_citations = order = orders.by_citations(-1, network, made, None, orders.NOT_READY)
         return order
 
@@ -179,12 +181,13 @@ class Ranker:
         turn = self._corpus.background_turn
         if threading.current_thread() is self._thread and turn.acquire(timeout=TURN_WAIT):
             turn.release()
+        turns.pause()
         with self._corpus.lock:
             pass
 
     def _work_quietly(self) -> None:
         try:
-            with suppress(_Stopped):
+            with suppress(_Stopped), self._corpus.turns.in_background():
                 self.fresh()
         except Exception:  # Such as a wave that has just been deleted. The next call will meet it.
             log.exception("the review's order could not be refreshed")
@@ -203,15 +206,15 @@ class Ranker:
             self.stale.clear()
             # With a new home page, another of an entity's captures may stand for it.
             follows = version != self._crawl_version or network.crawled_pages[stale].any()
-            crawl = (counted.page_graph_later(), corpus.catalogue.snapshot()) if follows else None
+            graph = counted.page_graph_later() if follows else None
             db = corpus.open_reader()
         topic = None if topic is None else padded(topic, size)[:size]
         with closing(db):
             made = decisions.read(db, network.status)
             try:
                 touched = EMPTY
-                if crawl:
-                    touched = self._evidence.follow(db, crawl[0](), crawl[1], size, stale)
+                if graph:
+                    touched = self._evidence.follow(db, graph(), size, stale)
                 present = network.present & (np.arange(size) != ROOT)
                 changed = (present != padded(self._present, size)) | mask_of(touched, size)
                 changed[stale] = True

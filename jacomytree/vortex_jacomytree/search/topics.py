@@ -14,6 +14,7 @@ from functools import partial
 import numpy as np
 
 from vortex_idl.generated.errors import Refused
+from vortex_jacomytree import turns
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import Database
 from vortex_jacomytree.memory.arrays import Array, distinct, mask_of, pack, unpack
@@ -60,7 +61,7 @@ def topics(corpus: Corpus, exact: bool) -> Array | None:
         large = corpus.weights.links > SMALL_GRAPH
     if not exact and large and cache.version:
         last = cache.ranks
-        cache.refresh_soon(partial(_refresh_quietly, corpus, cache, text), corpus.background_turn)
+        cache.refresh_soon(partial(_refresh_quietly, corpus, cache, text), corpus.refreshing_scores)
         return last
     return _refresh(corpus, cache, text)
 
@@ -109,6 +110,7 @@ def _scores(
 
     citing = [np.empty(0, np.int64)]
     for sources, targets in graph.edges():
+        turns.pause()
         outward = graph.owner[sources] != graph.owner[targets]
         citing.append(distinct(pack(sources[outward], graph.owner[targets[outward]])))
     pairs = np.concatenate(citing)
@@ -154,6 +156,7 @@ def _anchored(
     has_keyword: dict[str, bool] = {}
     names = graph.view.sources[graph.rows]
     for name in names[pages[canonical[names]]].tolist():
+        turns.pause()
         page, row = int(canonical[name]), read_links(db, graph.wave, name)
         for entity, (anchor, nofollow, _, place, _) in zip(
             owner[canonical[list(row)]].tolist(), row.values(), strict=True

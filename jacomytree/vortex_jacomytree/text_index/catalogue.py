@@ -40,6 +40,20 @@ _LANGUAGES = {
 }
 
 
+def findable(name: Array, canonical: Array) -> tuple[Array, Array]:
+    """Given each text's page in a wave, or 0: its canonical page, and whether it may be found.
+
+    A page and its aliases may each have a text, and only one may be found. That is the canonical
+    page's own, or else that of the alias with the lowest id.
+    """
+    page, live = canonical.take(name), name > 0
+    if (aliased := page != name).any():
+        rivals = np.flatnonzero(mask_of(page[aliased], len(canonical))[page])
+        rivals = rivals[np.lexsort((name[rivals], aliased[rivals], page[rivals]))]
+        live[np.delete(rivals, run_starts(page[rivals]))] = False
+    return page, live
+
+
 @dataclass(frozen=True, eq=False)
 class CatalogueSnapshot:
     """A snapshot, which may be read without the corpus's lock. Arrays are indexed by text.
@@ -261,14 +275,8 @@ class Catalogue:
         return self._snapshot[1]
 
     def _copy(self, table: dict[str, Array], index: IndexSnapshot) -> CatalogueSnapshot:
-        # A page and its aliases may each have a text, and only one may be found. That is the
-        # canonical page's own, or else that of the alias with the lowest id.
-        name, main_text = table.pop("page"), table["main_text"]
-        page, live = self._pages.canonical.values.take(name), name > 0
-        if (aliased := page != name).any():
-            rivals = np.flatnonzero(mask_of(page[aliased], len(self._pages))[page])
-            rivals = rivals[np.lexsort((name[rivals], aliased[rivals], page[rivals]))]
-            live[np.delete(rivals, run_starts(page[rivals]))] = False
+        page, live = findable(table.pop("page"), self._pages.canonical.values)
+        main_text = table["main_text"]
         return CatalogueSnapshot(
             live=live,
             page=page,
