@@ -183,7 +183,8 @@ def _verified(library: Library, name: str, backup: Path, beside: Path) -> Iterat
                 steps.write_upgraded(backup, draft, progress)
             else:
                 _write_copy(backup, draft, "ro")
-                steps.require_sound(draft)
+                with work.stage("Opening the copy"):
+                    steps.require_sound(draft)
             pause_crawl(draft)
         except MemoryError as error:
             raise Refused(

@@ -3,7 +3,8 @@
 -- 'key_version' is the version of the key format. 'name' is the corpus's name as it was typed, and
 -- is there only if that differs from the slug that names the file. 'current_wave' is a wave's id.
 -- 'changed_at' is the time of the last transaction that changed something.
--- 'rereadings' rises whenever stored documents are read again.
+-- 'rereadings' rises whenever stored documents are read again. A row 'rereading WAVE SCOPE' stands
+-- for a rereading that has not ended.
 -- 'last_unrecorded_entity' is the highest id that an entity had in format 1, after an upgrade.
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 

@@ -220,6 +220,7 @@ class Service:
     storeRecords = on_corpus(in_bulk(imports.store), lock=False, create=True)
     finishImport = on_corpus(imports.finish)
     finishRereading = on_corpus(rereading.finish)
+    settlePlaces = on_corpus(rereading.settle_places)
     storeRereadings = on_corpus(in_bulk(rereading.store), lock=False)
     getDiskUse = on_corpus(disk.disk_use, lock=False)
     pruneDocuments = on_corpus(disk.prune_documents)

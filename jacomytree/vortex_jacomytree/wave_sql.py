@@ -7,6 +7,9 @@ EVERY_WAVE = 0
 # wave, where it would otherwise read the whole table.
 ANY_WAVE = "wave IN (SELECT id FROM waves)"
 
+# The rows that mark a wave's rereadings until they end. It takes the wave as a parameter.
+UNFINISHED_REREADINGS = "meta WHERE name GLOB 'rereading *' AND value = ?"
+
 # A condition on `fetches`: the page is an alias by rel=canonical. See crawling/canonicals.py.
 IS_COPY = "(is_alias AND content NOT NULL AND canonical NOT NULL)"
 

@@ -18,7 +18,7 @@ from vortex_jacomytree.fact_recording import FOUND_ENTITIES
 from vortex_jacomytree.memory import wave_pages
 from vortex_jacomytree.memory.arrays import mask_of
 from vortex_jacomytree.memory.page_table import ABSENT
-from vortex_jacomytree.wave_sql import visited_in
+from vortex_jacomytree.wave_sql import UNFINISHED_REREADINGS, visited_in
 
 
 def list_waves(corpus: Corpus) -> list[Wave]:
@@ -117,6 +117,7 @@ def _delete_rows(corpus: Corpus, wave: int) -> None:
         AND json_extract(before, '$.wave') = ?""",
         wave,
     )
+    db.run(f"DELETE FROM {UNFINISHED_REREADINGS}", wave)
     db.run("DELETE FROM waves WHERE id = ?", wave)
 
 

@@ -1,16 +1,20 @@
 """A long step through real sockets: its progress, cancelling it, and a colleague's decision."""
 
+import io
 import threading
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, nullcontext
 from itertools import count
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from vortex_client import Refused, Seed, Unavailable, watching
-from vortex_client.connection import session
+from tests.support.command import until
+from vortex_client import Refused, Seed, Unavailable, read_seeds, watching
+from vortex_client.connection import session, upgrades
 from vortex_core.service import Service as CoreService
 from vortex_idl.generated import core, jacomytree
 from vortex_idl.generated.model import EntityEdit, Intent
@@ -20,6 +24,7 @@ from vortex_idl.rpc.clients import following_client, tree_client
 from vortex_jacomytree.curation import moves
 from vortex_jacomytree.library import Library
 from vortex_jacomytree.service import Service
+from vortex_jacomytree.upgrades import steps
 
 SECRET = b"secret"
 
@@ -128,8 +133,8 @@ def test_a_write_that_is_cancelled_while_it_waits_is_never_made(slow, monkeypatc
     monkeypatch.setattr(work, "GIVES_WAY_FOR", 0)
     adding, cancel = slow.threads.submit(slow.add), threading.Event()
     slow.began.wait()
-    cancel.set()
-    with pytest.raises(Unavailable, match="Cancelled"), watching(print, cancel=cancel):
+    waiting = watching(lambda state: state.waiting and cancel.set(), cancel=cancel, after=0)
+    with pytest.raises(Unavailable, match="Cancelled"), waiting:
         slow.decide()
     slow.finish.set()
     adding.result()
@@ -182,6 +187,7 @@ def test_a_write_whose_reply_was_lost_is_not_said_to_be_cancelled(slow, monkeypa
 
     def lose(request, meanwhile):
         monkeypatch.setattr(slow.core, "exchange", exchange)
+        cancel.set()
         raise transport.Unreachable
 
     def note(state):
@@ -189,7 +195,6 @@ def test_a_write_whose_reply_was_lost_is_not_said_to_be_cancelled(slow, monkeypa
         if len(seen) == 3:
             slow.finish.set()
 
-    cancel.set()
     monkeypatch.setattr(slow.core, "exchange", lose)
     with watching(note, cancel=cancel, after=0):
         slow.core.addSeeds("c", [Seed(url="elm.example")], Intent(author="ann", id="once"))
@@ -237,3 +242,81 @@ def test_many_look_ups_show_their_progress_as_one_call(slow, monkeypatch):
         found = session.Session(slow.core, "c", "").lookup(f"s{n}.example" for n in range(5))
     assert len(found) == 5 and [state.ended for state in seen].index(True) == len(seen) - 1
     assert {(one.done, one.total) for one in seen} - {(0, 5)} == {(2, 5), (4, 5), (5, 5)}
+
+
+def test_reading_a_long_file_shows_progress_and_can_be_cancelled():
+    cancel, seen = threading.Event(), []
+
+    def note(state):
+        seen.append((state.title, state.done, state.ended))
+        cancel.set()
+
+    text = io.StringIO("".join(f"s{n}.example\n" for n in range(1500)))
+    with pytest.raises(Unavailable, match="Cancelled"), watching(note, cancel=cancel, after=0):
+        read_seeds(text)
+    assert seen == [("Reading the file", 1000, False), ("Reading the file", 1000, True)]
+
+
+def test_a_write_is_not_sent_once_its_action_is_cancelled(slow):
+    (cancel := threading.Event()).set()
+    with pytest.raises(Unavailable, match="Cancelled"), watching(print, cancel=cancel):
+        slow.decide()
+    assert slow.authors() == [""]
+
+
+@pytest.mark.parametrize("has_written", [False, True])
+def test_a_long_read_is_given_up_unless_its_action_has_changed_something(
+    slow, monkeypatch, has_written
+):
+    cancel, looks, answer = threading.Event(), count(), Service.listAuthors
+
+    def note(state):
+        cancel.set()
+        if next(looks) == 3:
+            slow.finish.set()
+
+    monkeypatch.setattr(Service, "listAuthors", lambda *a: slow.finish.wait() and answer(*a))
+    with following.one_action():
+        if has_written:
+            slow.core.startWave("c", "second")
+        with (
+            nullcontext() if has_written else pytest.raises(Unavailable, match="Cancelled"),
+            watching(note, cancel=cancel, after=0),
+        ):
+            slow.core.listAuthors("c")
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_a_cancelled_restore_leaves_the_corpus_that_it_was_to_replace(
+    slow, monkeypatch, tmp_path, tmp_path_factory, is_older
+):
+    backup, cancel, seen = tmp_path_factory.mktemp("b") / "b.vortex", threading.Event(), []
+    if is_older:
+        with zipfile.ZipFile(Path(__file__).parents[1] / "release/3c24722/data.zip") as folder:
+            backup.write_bytes(folder.read("corpora/recrawled.vortex"))
+    else:
+        slow.core.backupCorpus("c", str(backup))
+    slow.decide()
+    check, ended = steps.check, threading.Event()
+
+    def check_once_cancelled(corpus):
+        slow.began.set()
+        while not work.current().cancelled:
+            time.sleep(0.002)
+        with pytest.raises(Unavailable):
+            check(corpus)
+        ended.set()
+        return []
+
+    def note(state):
+        seen.append(following.describe(state))
+        if slow.began.is_set() and state.stage.startswith(("Checking", "Opening")):
+            cancel.set()
+
+    monkeypatch.setattr(steps, "check", check_once_cancelled)
+    with pytest.raises(Unavailable, match="Cancelled"), watching(note, cancel=cancel, after=0):
+        upgrades.restore(SimpleNamespace(core=slow.core), "c", str(backup), True, None)
+    assert ended.wait(30)
+    until(lambda: not list(tmp_path.glob(".*.draft*")))
+    stage = "checking the result" if is_older else "opening the copy"
+    assert f"Restoring a backup: {stage}" in seen and slow.authors() == ["", "bo"]

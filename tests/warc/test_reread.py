@@ -91,7 +91,7 @@ def test_a_main_text_that_cannot_be_extracted_this_time_is_kept(tmp_path, monkey
         rig.link(("a.example/", "b.example/"))
         calls, file = RecordCalls(rig.tree, rig.core), SourceFile(name="a", size=1, sha256="0")
         record = Record(url="https://a.example/", date=1393675200, status=200, body=body)
-        calls.import_records(NAME, "first", file, [record])
+        calls.import_records(NAME, "first", file, [record], [])
         monkeypatch.setattr(Readers, "read", late)
         report = calls.reread(NAME, DocumentQuery(filter=EntityFilter()), "").report
     assert (report.read, report.changed, report.failed) == (0, 0, 1)

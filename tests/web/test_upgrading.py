@@ -31,7 +31,6 @@ def visitor(served, corpus):
 
 def test_the_list_of_corpora_upgrades_nothing(visitor, corpus, old_file):
     assert corpus.name in visitor.get("/").text
-    visitor.get("/restore/progress/", name=corpus.name)
     with closing(sqlite3.connect(old_file)) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (1,)
     visitor.get("entities/", expect=202)

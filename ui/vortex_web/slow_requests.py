@@ -72,7 +72,7 @@ def follow(respond: Handler) -> Handler:
 
 
 def counting(request: HttpRequest, title: str) -> Callable[[int, int], None]:
-    """An `on_progress` for work that leaves nothing behind when this raises."""
+    """An `on_progress` for work that puts things in order when this raises."""
     pending: Pending = vars(request)["pending"]
     pending.task = Work(title=title, cancellable=True)
 

@@ -4,6 +4,7 @@ Reading is the slow part, and needs no rules. So the rules are held only from th
 erasure or a new rule does not have to wait for the readers.
 """
 
+import hashlib
 from dataclasses import replace
 
 from vortex_core.curation import Curation
@@ -16,6 +17,7 @@ from vortex_idl.domain.settings import full
 from vortex_idl.generated.crawl import Fetch, SourceFile, Task
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.jacomytree import JacomyTree, PageResult, QueuedPage, RecordReading
+from vortex_idl.generated.model import EntityFilter
 from vortex_idl.generated.records import (
     DocumentQuery,
     Record,
@@ -34,7 +36,12 @@ class RecordCalls:
         self._readers = Readers()
 
     def import_records(
-        self, corpus: str, wave: str, file: SourceFile, records: list[Record]
+        self,
+        corpus: str,
+        wave: str,
+        file: SourceFile,
+        records: list[Record],
+        files: list[str],
     ) -> list[RecordResult]:
         results: dict[int, RecordResult] = {}
         keys = _page_keys(self._curation.rulebook(corpus), dict(enumerate(records)), results)
@@ -64,7 +71,9 @@ class RecordCalls:
                     results[index] = RecordResult(fate="superseded")
             if readings:
                 table = builder.table.table()
-                stored = self._tree.storeRecords(corpus, wave, file, table, [*readings.values()])
+                stored = self._tree.storeRecords(
+                    corpus, wave, file, table, [*readings.values()], files
+                )
                 results.update(zip(readings, stored, strict=True))
         return [results[index] for index in range(len(records))]
 
@@ -95,11 +104,21 @@ class RecordCalls:
                     )
             if readings:
                 table = builder.table.table()
-                report.changed = self._tree.storeRereadings(corpus, table, readings, wave)
+                report.changed = self._tree.storeRereadings(
+                    corpus, table, readings, wave, _scope(query)
+                )
         if not listed.cursor:
-            self._tree.finishRereading(corpus, wave)
+            self._tree.finishRereading(corpus, wave, _scope(query))
         report.read, report.failed = len(readings), len(listed.documents) - len(readings)
         return RereadSlice(report=report, progress=listed.progress, cursor=listed.cursor)
+
+
+def _scope(query: DocumentQuery) -> str:
+    """A word for the entities that are read again. It is empty for all of them."""
+    if query.filter == EntityFilter():
+        return ""
+    chosen = replace(query.filter, ids=query.filter.ids and sorted(set(query.filter.ids)))
+    return hashlib.sha256(repr(chosen).encode()).hexdigest()[:16]
 
 
 def _page_of(book: Rulebook, record: Record) -> Url:

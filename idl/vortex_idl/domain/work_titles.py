@@ -26,11 +26,34 @@ TITLES = {
         "Writing a backup": "backupCorpus",
         "Copying the corpus": "copyCorpus",
         "Restoring a backup": "restoreCorpus",
+        "Judging the imported sites": "finishImport",
+        "Reading the documents again": "rereadDocuments",
+    }.items()
+    for method in methods.split()
+}
+# Reads that may be long. To cancel one is only to stop waiting for it.
+READ_TITLES = {
+    method: title
+    for title, methods in {
+        "Comparing the waves": "diffWELinks diffVerdicts diffTexts",
+        "Counting the waves": "listWaves",
+        "Making the graph": "getWEGraph getWEColumns getURLGraph",
+        "Searching": "searchPages searchTimeline searchWebEntities",
+        "Looking for entities to merge": "suggestMerges",
     }.items()
     for method in methods.split()
 }
 UNTITLED = "Working on the corpus"
+# How the names begin of the calls that change nothing for a user.
+_READS = (
+    "get", "list", "lookup", "search", "diff", "find", "count", "read", "outline", "pack",
+    "suggest", "preview", "try", "check", "upgrade",
+)  # fmt: skip
+
+
+def is_read(method: str) -> bool:
+    return method.startswith(_READS)
 
 
 def title_of(method: str) -> str:
-    return TITLES.get(method, UNTITLED)
+    return TITLES.get(method) or READ_TITLES.get(method, UNTITLED)

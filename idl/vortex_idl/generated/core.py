@@ -299,7 +299,12 @@ class CoreCalls(Protocol):
     ) -> evidence.Erasure: ...
     def suggestMerges(self, corpus: str, limit: int = 200) -> list[Suggestion]: ...
     def importRecords(
-        self, corpus: str, wave: str, file: crawl.SourceFile, records: list[records.Record]
+        self,
+        corpus: str,
+        wave: str,
+        file: crawl.SourceFile,
+        records: list[records.Record],
+        files: list[str],
     ) -> list[records.RecordResult]: ...
     def rereadDocuments(
         self, corpus: str, query: records.DocumentQuery, wave: str
@@ -540,6 +545,7 @@ METHODS: dict[str, Method] = {
             2: (11, "wave", True),
             3: (12, "file", blank(crawl.SourceFile), True),
             4: (15, "records", (12, blank(records.Record)), True),
+            5: (15, "files", 11, True),
         },
         {},
         {

@@ -540,11 +540,17 @@ class JacomyTreeCalls(Protocol):
         file: crawl.SourceFile,
         table: model.UrlTable,
         readings: list[RecordReading],
+        files: list[str],
     ) -> list[records.RecordResult]: ...
     def storeRereadings(
-        self, corpus: str, table: model.UrlTable, readings: list[RecordReading], wave: str = ""
+        self,
+        corpus: str,
+        table: model.UrlTable,
+        readings: list[RecordReading],
+        wave: str = "",
+        scope: str = "",
     ) -> int: ...
-    def finishRereading(self, corpus: str, wave: str = "") -> None: ...
+    def finishRereading(self, corpus: str, wave: str = "", scope: str = "") -> None: ...
     def openIteration(self, corpus: str, request: core.CrawlRequest) -> bool: ...
     def previewIteration(self, corpus: str, request: core.CrawlRequest) -> crawl.CrawlPreview: ...
     def setIterationState(
@@ -859,6 +865,7 @@ METHODS: dict[str, Method] = {
             3: (12, "file", blank(crawl.SourceFile), True),
             4: (12, "table", blank(model.UrlTable), True),
             5: (15, "readings", (12, blank(RecordReading)), True),
+            6: (15, "files", 11, True),
         },
         {},
         {
@@ -873,8 +880,9 @@ METHODS: dict[str, Method] = {
             2: (12, "table", blank(model.UrlTable), True),
             3: (15, "readings", (12, blank(RecordReading)), True),
             4: (11, "wave", True),
+            5: (11, "scope", True),
         },
-        {"wave": ""},
+        {"wave": "", "scope": ""},
         {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),
@@ -882,8 +890,8 @@ METHODS: dict[str, Method] = {
         },
     ),
     "finishRereading": Method(
-        {1: (11, "corpus", True), 2: (11, "wave", True)},
-        {"wave": ""},
+        {1: (11, "corpus", True), 2: (11, "wave", True), 3: (11, "scope", True)},
+        {"wave": "", "scope": ""},
         {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),

@@ -112,6 +112,7 @@ class Provenance(Struct):
     erasures: int = 0
     peeks: int = 0
     widening: list[int] = field(default_factory=list)
+    partly_reread: bool = False
     thrift_spec: ClassVar[Spec] = {
         1: (15, "seeds", (12, blank(EnteredSeed)), False),
         2: (15, "seed_groups", (12, blank(SeedGroup)), False),
@@ -126,4 +127,5 @@ class Provenance(Struct):
         11: (8, "erasures", False),
         12: (8, "peeks", False),
         13: (15, "widening", 8, False),
+        14: (2, "partly_reread", False),
     }

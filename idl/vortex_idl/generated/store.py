@@ -179,7 +179,8 @@ class Store(Protocol):
     def listDocuments(
         self, corpus: str, query: records.DocumentQuery, wave: str = ""
     ) -> records.DocumentList: ...
-    def finishImport(self, corpus: str, wave: str) -> int: ...
+    def finishImport(self, corpus: str, wave: str, files: list[str]) -> int: ...
+    def settlePlaces(self, corpus: str, wave: str) -> None: ...
     def getDiskUse(self, corpus: str) -> evidence.DiskUse: ...
     def pruneDocuments(self, corpus: str, preview: bool = False) -> evidence.Pruning: ...
     def listSteps(
@@ -1093,12 +1094,20 @@ METHODS: dict[str, Method] = {
         },
     ),
     "finishImport": Method(
-        {1: (11, "corpus", True), 2: (11, "wave", True)},
+        {1: (11, "corpus", True), 2: (11, "wave", True), 3: (15, "files", 11, True)},
         {},
         {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),
             0: (8, "success", False),
+        },
+    ),
+    "settlePlaces": Method(
+        {1: (11, "corpus", True), 2: (11, "wave", True)},
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
         },
     ),
     "getDiskUse": Method(

@@ -10,13 +10,14 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
-from vortex_idl.domain.work_titles import TITLES, UNTITLED, title_of
+from vortex_idl.domain.work_titles import READ_TITLES, TITLES, UNTITLED, is_read, title_of
 from vortex_idl.generated.errors import Unavailable
 from vortex_idl.generated.work import Work
 from vortex_idl.rpc import transport, work
@@ -32,6 +33,8 @@ SHOWN_AFTER = 2.0
 STANDS_BACK = 1.5
 # A larger request is no decision. This is an edit of some thousands of entities by their ids.
 DECISION_BYTES = 20_000
+# How many things `tracked` hands out between two reports.
+STRIDE = 1000
 
 
 class _Watcher(NamedTuple):
@@ -71,6 +74,19 @@ def watching(
 
 
 @contextmanager
+def adding_to_progress(amend: Callable[[Work], Work | None]) -> Iterator[None]:
+    """`amend` sees the block's progress from the start, and gives what the watcher is told."""
+    outer, began = _watcher.get() or _Watcher(lambda state: None), time.monotonic()
+
+    def tell(state: Work) -> None:
+        if (amended := amend(state)) and time.monotonic() >= began + outer.after:
+            outer.on_progress(amended)
+
+    with watching(tell, cancel=outer.cancel, after=0):
+        yield
+
+
+@contextmanager
 def deciding() -> Iterator[None]:
     """The reads of this block lead up to a decision, so a long step gives way to them too."""
     with _set(_deciding, True):
@@ -84,13 +100,53 @@ def one_action(has_written: bool = False) -> Iterator[None]:
         yield
 
 
+def note_write() -> None:
+    """Say that this action has written through another thread."""
+    if action := _action.get():
+        action.has_written = True
+
+
+def _has_written() -> bool:
+    return (_action.get() or _Action()).has_written
+
+
+def stop_if_cancelled() -> None:
+    """For work that the client does itself, between its calls."""
+    watcher = _watcher.get()
+    if watcher and watcher.cancel and watcher.cancel.is_set() and not _has_written():
+        raise work.cancellation()
+
+
+def tracked(title: str, things: Iterable[T]) -> Iterator[T]:
+    """The things one by one, with progress and cancelling, for a long loop before any write."""
+    if not (watcher := _watcher.get()):
+        yield from things
+        return
+    total = len(things) if isinstance(things, Sized) else None
+    state = Work(title=title, total=total, cancellable=not _has_written())
+    rest, shown_from, is_shown = iter(things), time.monotonic() + watcher.after, False
+    try:
+        for first in rest:
+            if state.done and time.monotonic() >= shown_from:
+                is_shown = True
+                with _set(_watcher, None):
+                    watcher.on_progress(state)
+            stop_if_cancelled()
+            yield first
+            yield from islice(rest, STRIDE - 1)
+            state = replace(state, done=state.done + STRIDE)
+    finally:
+        if is_shown:
+            watcher.on_progress(replace(state, ended=True, cancellable=False))
+
+
 @contextmanager
 def series(title: str, total: int) -> Iterator[Callable[[int], None]]:
     """Show many short calls as one long one. The block gets a function to tell how much is done."""
     if not (watcher := _watcher.get()):
         yield lambda done: None
         return
-    progress = Work(title=title, total=total)
+    progress = Work(title=title, total=total, cancellable=not _has_written())
     shown_from, is_shown = time.monotonic() + watcher.after, False
 
     def show(state: Work) -> None:
@@ -104,6 +160,8 @@ def series(title: str, total: int) -> Iterator[Callable[[int], None]]:
         if done < total:
             with _set(_watcher, None):
                 show(progress)
+            with _set(_watcher, watcher):
+                stop_if_cancelled()
 
     try:
         with watching(show, after=0):
@@ -144,9 +202,13 @@ class _Follower:
         self.is_write = name == "undo" or bool(
             intent and not intent.preview and name != "findWrite"
         )
-        self.may_change = self.is_write or (name in TITLES and not intent)
+        self._writes = not (is_read(name) or (intent and intent.preview))
+        self.may_change = self.is_write or (self._writes and name in TITLES)
         self._action = _action.get() or _Action()
-        self.can_be_cancelled = (bool(intent) or name in TITLES) and not self._action.has_written
+        self._is_titled = bool(intent) or name in TITLES
+        # Any other read may follow a write that stands. Only within an action is that known.
+        is_safe_read = name in READ_TITLES or (is_read(name) and _action.get() is not None)
+        self.can_be_cancelled = (self._is_titled or is_safe_read) and not self._action.has_written
         self.is_decision = False
         self._watcher = _watcher.get() or _Watcher(self._log)
         self._shown_from = time.monotonic() + self._watcher.after
@@ -159,10 +221,12 @@ class _Follower:
                 state = self._client.watchWork(self._corpus, self.ticket, self.is_decision)
         if not state.waiting:
             state.title = self._title
-        self._show(replace(state, cancellable=state.cancellable and self.can_be_cancelled))
+        # A screen's read may wait for its user's own step, which is what Cancel must then mean.
+        is_offered = self.can_be_cancelled and (self._is_titled or not state.waiting)
+        self._show(replace(state, cancellable=state.cancellable and is_offered))
 
     def note_answer(self) -> None:
-        self._action.has_written |= self.is_write
+        self._action.has_written |= self._writes
 
     def stand_back(self) -> None:
         self.is_decision = False  # Or two long steps would stop each other in turn.
@@ -217,6 +281,8 @@ class FollowingClient(transport.Client):
         if name in ("watchWork", "cancelWork"):
             return super()._make(name, values)
         follower = _Follower(self, name, values)
+        if follower.may_change:
+            stop_if_cancelled()
         request = self._encoded(name, values, follower.ticket)
         is_small = len(request) <= DECISION_BYTES
         follower.is_decision = is_small and (follower.is_write or _deciding.get())

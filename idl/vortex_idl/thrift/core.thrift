@@ -269,9 +269,10 @@ service Core extends store.Store {
   /**
    * Read and store some records of a file, in one transaction. Of all that a wave is given for one
    * page, it keeps the latest that was read, so repeats change nothing. Refused during a crawl, and
-   * unless `wave` is the current one. Call `finishImport` after the last.
+   * unless `wave` is the current one. Call `finishImport` after the last. `files` has the SHA-256
+   * of every file of this import, so that it goes on with an unfinished one of the same files.
    */
-  list<records.RecordResult> importRecords(1: string corpus, 2: string wave, 3: crawl.SourceFile file, 4: list<records.Record> records)
+  list<records.RecordResult> importRecords(1: string corpus, 2: string wave, 3: crawl.SourceFile file, 4: list<records.Record> records, 5: list<string> files)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   /** Derive text and links again from one slice of a wave's stored documents, in one transaction. */

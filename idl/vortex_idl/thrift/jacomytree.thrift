@@ -423,15 +423,18 @@ service JacomyTree extends store.Store {
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   /** The second half of Core's `importRecords`. */
-  list<records.RecordResult> storeRecords(1: string corpus, 2: string wave, 3: crawl.SourceFile file, 4: model.UrlTable table, 5: list<RecordReading> readings)
+  list<records.RecordResult> storeRecords(1: string corpus, 2: string wave, 3: crawl.SourceFile file, 4: model.UrlTable table, 5: list<RecordReading> readings, 6: list<string> files)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
-  /** The second half of Core's `rereadDocuments`. Returns how many captures changed. */
-  i32 storeRereadings(1: string corpus, 2: model.UrlTable table, 3: list<RecordReading> readings, 4: string wave = "")
+  /**
+   * The second half of Core's `rereadDocuments`. Returns how many captures changed. `scope` tells one
+   * choice of entities from another, and is empty for all of them.
+   */
+  i32 storeRereadings(1: string corpus, 2: model.UrlTable table, 3: list<RecordReading> readings, 4: string wave = "", 5: string scope = "")
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
-  /** After the last of them: settle the places of links that depend on a whole site. */
-  void finishRereading(1: string corpus, 2: string wave = "")
+  /** After the last of them: settle the places of links that depend on a whole site, and note that it has ended. */
+  void finishRereading(1: string corpus, 2: string wave = "", 3: string scope = "")
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   // ------------------------------------------------------------ The crawl queue

@@ -85,4 +85,6 @@ struct Provenance {
   12: i32 peeks = 0
   /** The wave's iterations that were asked to take up undecided entities that links had revealed. */
   13: list<i32> widening = []
+  /** Some of the wave's documents were read again, by a rereading that has not come to its end. */
+  14: bool partly_reread = false
 }

@@ -355,8 +355,16 @@ service Store {
   records.DocumentList listDocuments(1: string corpus, 2: records.DocumentQuery query, 3: string wave = "")
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
 
-  /** End what `importRecords` began in a wave, and give its entities their verdicts. Returns how many entities it revealed. */
-  i32 finishImport(1: string corpus, 2: string wave)
+  /**
+   * End what `importRecords` began in a wave, and give its entities their verdicts. `files` has the
+   * SHA-256 of each file that was sent whole. An import of any other stays `cancelled`. Returns how
+   * many entities the finished ones revealed.
+   */
+  i32 finishImport(1: string corpus, 2: string wave, 3: list<string> files)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** After an import or a rereading that was cut short: settle the places of the links that it stored. */
+  void settlePlaces(1: string corpus, 2: string wave)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   evidence.DiskUse getDiskUse(1: string corpus)

@@ -20,6 +20,7 @@ from vortex_jacomytree.fact_recording import FOUND_ENTITIES
 from vortex_jacomytree.memory.arrays import Array, parse_ints
 from vortex_jacomytree.memory.statuses import NO_ENTITY, is_waiting, status_code
 from vortex_jacomytree.provenance import periods
+from vortex_jacomytree.records import rereading
 from vortex_jacomytree.stored_words import DISCOVERED
 
 _ORIGINS = ("other", "unknown", "link", "import", "seed")
@@ -59,6 +60,7 @@ def get(corpus: Corpus) -> Provenance:
         possible_seeds=np.flatnonzero(possible)[:LISTED_SEEDS].tolist(),
         erasures=db.value("SELECT count(*) FROM erasures"),
         peeks=db.value("SELECT count(*) FROM peeks"),
+        partly_reread=rereading.is_unfinished(corpus),
         widening=db.column(
             "SELECT number FROM iterations WHERE wave = ? AND revealed ORDER BY 1", corpus.wave
         ),

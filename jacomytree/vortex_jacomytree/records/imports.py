@@ -2,8 +2,8 @@
 
 An import is an iteration that has rows in `source_files`, so that its pages, the entities that it
 reveals and its verdicts are recorded as a crawl's are. It gets its row with the first record that
-changes something. The row is `cancelled` until `finish` has given the verdicts. So a killed import
-leaves nothing running, and the next import in that wave finishes it.
+changes something. The row is `cancelled` until `finish` has given the verdicts. So an import that
+is killed or cancelled leaves nothing running, and the next import of the same files finishes it.
 
 A file may hold many records of one page, in any order. `_worth` says which of them the wave keeps.
 """
@@ -17,12 +17,12 @@ from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.jacomytree import PageResult, RecordReading
 from vortex_idl.generated.model import Outcome, UrlTable
 from vortex_idl.generated.records import RecordFate, RecordResult
+from vortex_idl.rpc import work
 from vortex_jacomytree import wave_names
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling import diversions, iterations, own_options, repetition
 from vortex_jacomytree.crawling.canonicals import CanonicalWriter
 from vortex_jacomytree.crawling.fetch_writer import FetchWriter
-from vortex_jacomytree.crawling.visits import CURRENT
 from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.fact_recording import freeze_counts
 from vortex_jacomytree.records import verdicts
@@ -31,8 +31,10 @@ from vortex_jacomytree.stored_words import REDIRECT
 
 FAILURE, REDIRECTION, CAPTURE = range(3)
 _FATES: tuple[RecordFate, ...] = ("failed", "redirect", "read")
-_UNFINISHED = """SELECT number FROM iterations WHERE wave = ? AND state = 'cancelled'
-    AND number IN (SELECT iteration FROM source_files)"""
+_IS_UNFINISHED = "state = 'cancelled' AND number IN (SELECT iteration FROM source_files)"
+# The unfinished imports of a wave that have no file but those in a list.
+_UNFINISHED = f"""SELECT number FROM iterations WHERE wave = ? AND {_IS_UNFINISHED}
+    AND number NOT IN (SELECT iteration FROM source_files WHERE sha256 NOT {IN_LIST})"""
 
 
 def _worth(outcome: Outcome, status: int | None, date: int) -> tuple[int, int]:
@@ -79,7 +81,12 @@ def capture_dates(corpus: Corpus, wave: str, keys: list[str]) -> list[int]:
 
 
 def store(
-    corpus: Corpus, wave: str, file: SourceFile, table: UrlTable, readings: list[RecordReading]
+    corpus: Corpus,
+    wave: str,
+    file: SourceFile,
+    table: UrlTable,
+    readings: list[RecordReading],
+    files: list[str],
 ) -> list[RecordResult]:
     with corpus.crawl_transaction(len(readings)):
         _require_free(corpus, wave)
@@ -93,7 +100,8 @@ def store(
             if one.key not in best or worth > best[one.key]:
                 best[one.key], winners[one.key] = worth, index
         if winners:
-            _write(corpus, _iteration(corpus, file), table, [readings[i] for i in winners.values()])
+            number = _iteration(corpus, file, files)
+            _write(corpus, number, table, [readings[i] for i in winners.values()])
     for index in winners.values():
         outcome = readings[index].result.fetch.outcome
         results[index].fate = _FATES[_worth(outcome, None, 0)[0]]
@@ -104,10 +112,13 @@ def store(
     return results
 
 
-def _iteration(corpus: Corpus, file: SourceFile) -> int:
+def _iteration(corpus: Corpus, file: SourceFile, files: list[str]) -> int:
     """The number of the import that is under way. It is begun if there is none."""
     db, now = corpus.db, int(time.time())
-    if not (number := db.value(f"{_UNFINISHED} AND number = {CURRENT}", corpus.wave)):
+    # An entity's verdict is that of its latest iteration, so none that has verdicts may be later.
+    latest = f"SELECT coalesce(max(number), 0) FROM iterations WHERE NOT ({_IS_UNFINISHED})"
+    query = f"{_UNFINISHED} AND number > ({latest}) ORDER BY number DESC"
+    if not (number := db.value(query, corpus.wave, as_json([file.sha256, *files]))):
         number = db.insert_row(
             """INSERT INTO iterations (state, settings, corpus_settings, recrawl, revealed, peek,
             round, remaining, started_at, ended_at, wave, named)
@@ -158,12 +169,12 @@ def _write(corpus: Corpus, number: int, table: UrlTable, readings: list[RecordRe
     repetition.settle_grown(corpus, [one.key for one in readings])
 
 
-def finish(corpus: Corpus, wave: str) -> int:
+def finish(corpus: Corpus, wave: str, files: list[str]) -> int:
     db = corpus.db
     _require_free(corpus, wave)
-    if not (numbers := db.column(_UNFINISHED, corpus.wave)):
+    if not (numbers := db.column(_UNFINISHED, corpus.wave, as_json(files))):
         return 0
-    with corpus.transaction():
+    with work.giving_way(), corpus.transaction():
         for number in numbers:
             writer = _Writer(NoWalk(corpus, number), [], [])
             writer.divert(diversions.of_iteration(corpus, number))

@@ -2,6 +2,8 @@
 
 Only what is derived from the document changes. The capture keeps its date, its way, its headers and
 its outcome, and each of its links the date on which it was first seen.
+
+From its first batch to its end, a rereading has a row in `meta`. So one cut short is known.
 """
 
 import json
@@ -9,6 +11,7 @@ import sqlite3
 
 from vortex_idl.generated.jacomytree import PageResult, RecordReading
 from vortex_idl.generated.model import Omission, UrlTable
+from vortex_idl.rpc import work
 from vortex_jacomytree import captures
 from vortex_jacomytree.captures import Content
 from vortex_jacomytree.corpus import Corpus, in_wave
@@ -18,11 +21,14 @@ from vortex_jacomytree.crawling.fetch_writer import FetchWriter
 from vortex_jacomytree.database import as_json
 from vortex_jacomytree.records.writing import NoWalk, store_addresses
 from vortex_jacomytree.stored_words import CRAWL
+from vortex_jacomytree.wave_sql import UNFINISHED_REREADINGS
 
 _OF_THE_FETCH: tuple[Omission, ...] = ("not_rendered", "requests_failed")
 
 
-def store(corpus: Corpus, table: UrlTable, readings: list[RecordReading], wave: str = "") -> int:
+def store(
+    corpus: Corpus, table: UrlTable, readings: list[RecordReading], wave: str = "", scope: str = ""
+) -> int:
     view = in_wave(corpus, wave)
     with corpus.crawl_transaction(len(readings)):
         pages = view.pages.find([one.key for one in readings])
@@ -39,16 +45,38 @@ def store(corpus: Corpus, table: UrlTable, readings: list[RecordReading], wave: 
         writer.finish()
         copies.finish(entries)
         _count(corpus)
+        corpus.db.run("INSERT OR IGNORE INTO meta VALUES (?, ?)", _mark(view, scope), view.wave)
         return sum(_findings(view, page) != found for page, found in before.items())
 
 
-def finish(corpus: Corpus, wave: str = "") -> None:
-    """A link's place also depends on the other pages of its site, so this comes after the last."""
+def _mark(corpus: Corpus, scope: str) -> str:
+    return f"rereading {corpus.wave} {scope}"
+
+
+def is_unfinished(corpus: Corpus) -> bool:
+    return bool(corpus.db.value(f"SELECT 1 FROM {UNFINISHED_REREADINGS}", corpus.wave))
+
+
+def finish(corpus: Corpus, wave: str = "", scope: str = "") -> None:
+    """A rereading of all entities also finishes those of some."""
     view = in_wave(corpus, wave)
     with corpus.transaction():
-        repetition.settle(view)
-        corpus.text_table.index.flush()
-        _count(corpus)
+        _settle(view)
+        query = f"DELETE FROM {UNFINISHED_REREADINGS} AND (name = ? OR ?)"
+        corpus.db.run(query, view.wave, _mark(view, scope), not scope)
+
+
+def settle_places(corpus: Corpus, wave: str) -> None:
+    view = in_wave(corpus, wave)
+    with work.giving_way(), corpus.transaction():
+        _settle(view)
+
+
+def _settle(corpus: Corpus) -> None:
+    """A link's place also depends on the other pages of its site, so this comes after the last."""
+    repetition.settle(corpus)
+    corpus.text_table.index.flush()
+    _count(corpus)
 
 
 def _count(corpus: Corpus) -> None:

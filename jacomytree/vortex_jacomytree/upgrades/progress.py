@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from vortex_idl.generated.evidence import Upgrade
+from vortex_idl.rpc import work
 from vortex_jacomytree.database import FORMAT_VERSION
 
 # Told what part of a piece of work is done, from 0 to 1.
@@ -32,6 +33,7 @@ class Progress:
 
         def report(done: float) -> None:
             self._now = stage, lambda: start + (end - start) * done
+            work.stop_if_asked()  # The upgrade of a backup is part of the call that restores it.
 
         report(0)
         return report

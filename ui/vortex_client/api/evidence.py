@@ -1,12 +1,21 @@
 """Stored pages, the space that they take, and erasure."""
 
+import sys
+
 from vortex_client.api.base import CorpusBase
 from vortex_client.arguments import Entities, Strings
+from vortex_client.connection.cut_short import telling_what_stays
 from vortex_client.formats.options import OnTransfer
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.evidence import Capture, DiskUse, Erasure, ErasureRequest, Pruning
 from vortex_idl.generated.model import EntityFilter, Intent
 from vortex_idl.generated.records import DocumentQuery, RereadReport
+from vortex_idl.rpc.following import stop_if_cancelled
+
+_PARTLY_REREAD = (
+    "Some documents may have been read again, and others not. The methods report says so until "
+    "you read them again to the end."
+)
 
 
 class Evidence(CorpusBase):
@@ -43,20 +52,28 @@ class Evidence(CorpusBase):
         """Derive text and links again from the wave's stored documents, with no request.
 
         Captures keep their dates. It may run during a crawl, and if it is cut short, each page is
-        as it was or wholly read again.
+        as it was or wholly read again, and the methods report says that it was cut short.
         """
         session, total = self._session.pinned(), RereadReport()
         ids = None if entities is None else session.entity_ids(entities)
         query = DocumentQuery(filter=EntityFilter(ids=ids))
-        while True:
-            part = self._core.rereadDocuments(self.name, query, session.wave)
-            for name, count in vars(part.report).items():
-                setattr(total, name, getattr(total, name) + count)
-            if on_progress:
-                on_progress(round(1000 * part.progress), 1000)
-            if not part.cursor:
-                return total
-            query.cursor = part.cursor
+
+        def what_stays() -> str:
+            # Ctrl-C may come too late for the slice that is under way.
+            is_begun = total.read or isinstance(sys.exception(), KeyboardInterrupt)
+            return _PARTLY_REREAD if is_begun else ""
+
+        with telling_what_stays(session, what_stays):
+            while True:
+                part = self._core.rereadDocuments(self.name, query, session.wave)
+                for name, count in vars(part.report).items():
+                    setattr(total, name, getattr(total, name) + count)
+                if not part.cursor:
+                    return total
+                if on_progress:
+                    on_progress(round(1000 * part.progress), 1000)
+                stop_if_cancelled()
+                query.cursor = part.cursor
 
     def disk_use(self) -> DiskUse:
         """The bytes that the corpus takes on disk, by kind, over all waves."""

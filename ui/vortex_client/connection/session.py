@@ -58,7 +58,7 @@ def random_id() -> str:
 def reworded(error: VortexError, message: str) -> VortexError:
     """The same kind of error. It still tells a script whether to send its request again."""
     if isinstance(error, Unavailable):
-        return Unavailable(message, unanswered=error.unanswered)
+        return Unavailable(message, unanswered=error.unanswered, cancelled=error.cancelled)
     return type(error)(message)
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from vortex_client.connection.engine import Engine
 from vortex_idl.generated.evidence import Upgrade
 from vortex_idl.generated.work import Work
-from vortex_idl.rpc.following import watching
+from vortex_idl.rpc.following import adding_to_progress
 from vortex_idl.wire import VortexError
 
 log = logging.getLogger(__name__)
@@ -46,12 +46,17 @@ def restore(
 ) -> None:
     report = on_progress or _logger(name)
 
-    def ask(state: Work) -> None:
+    def amend(state: Work) -> Work | None:
         upgrade = None
         with suppress(VortexError):  # The corpus that is being replaced may be unreadable.
             upgrade = None if state.ended else engine.core.upgradeCorpus(name).upgrade
-        if upgrade:
-            report(upgrade)
+        if not upgrade:
+            return state
+        report(upgrade)
+        if on_progress:
+            return None  # The caller shows this part itself.
+        state.stage, state.done, state.total = upgrade.stage, round(upgrade.progress * 1000), 1000
+        return state
 
-    with watching(ask, after=0):
+    with adding_to_progress(amend):
         engine.core.restoreCorpus(name, path, replace)

@@ -24,6 +24,7 @@ from vortex_idl.domain.source_ids import name_digest
 from vortex_idl.generated.core import Lookup
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import NOTES, Address, Entity, EntityEdit, Intent, Overwrite, Prefix
+from vortex_idl.rpc.following import tracked
 
 PREVIEWED_ROWS = 20
 
@@ -119,7 +120,7 @@ class ImportPlan:
         claims = self._assign_prefixes(file.rows)
         self._matches = matches = self._match_entities(claims)
         self._look_up(url for one in matches.values() for url in (one.home_page, *one.start_pages))
-        for line, prefixes in claims.items():
+        for line, prefixes in tracked("Comparing with the corpus", claims.items()):
             self._plan_row(self._rows[line], prefixes, matches.get(line))
 
     def _look_up(self, urls: Iterable[str]) -> None:

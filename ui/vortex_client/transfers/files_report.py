@@ -35,9 +35,14 @@ def section(session: Session, imports: list[Iteration]) -> Iterator[str]:
     else:
         yield "Files were imported, but none of the wave's captures now comes from them."
     if any(one.state != "finished" for one in imports):
-        yield "An import was cut short, so the wave may lack some pages of these files."
+        yield "An import was cut short, so the wave may lack some pages of the files so marked."
     rows = [
-        (file.name, file.size, file.sha256, day(one.started_at))
+        (
+            file.name,
+            file.size,
+            file.sha256,
+            day(one.started_at) + ", in part" * (one.state != "finished"),
+        )
         for one in imports
         for file in one.files
     ]

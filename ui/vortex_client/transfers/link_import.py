@@ -14,7 +14,7 @@ from vortex_client.formats.reports import ImportReport, Problem
 from vortex_idl.domain.numbered_links import numbered
 from vortex_idl.generated.core import LinkReport
 from vortex_idl.generated.model import Change, Intent
-from vortex_idl.rpc.following import one_action
+from vortex_idl.rpc.following import note_write, one_action, stop_if_cancelled
 from vortex_idl.wire import VortexError
 
 log = logging.getLogger(__name__)
@@ -58,6 +58,7 @@ def import_links(
                 on_problem(problem)
         if on_progress:
             on_progress(file.position(), file.size)
+        stop_if_cancelled()
 
     pending: deque[tuple[LinkBatch, Future[LinkReport]]] = deque()
     try:
@@ -89,6 +90,7 @@ def import_links(
         repeated = report.added - _count_distinct(fingerprints)
         report.added, report.unchanged = report.added - repeated, report.unchanged + repeated
     elif step:
+        note_write()
         summary = session.core.getStep(session.name, step).summary
         report.change = Change(summary=summary, step=step, changed=True)
     return report

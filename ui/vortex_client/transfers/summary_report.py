@@ -74,8 +74,15 @@ def _crawl(record: Provenance, status: Status, iterations: list[Iteration]) -> I
     peeks = {one.number for one in crawls if one.peek}
     if counts := [one for one in record.fetches if one.iteration not in peeks]:
         yield _reach(counts, bool(status.archive))
-    if files := sum(len(one.files) for one in iterations):
+    if files := len({file.sha256 for one in iterations for file in one.files}):
         yield f"Pages were imported from {count(files, 'web archive file')}."
+        if any(one.files and one.state != "finished" for one in iterations):
+            yield "An import was cut short, so its files were read only in part."
+    if record.partly_reread:
+        yield (
+            "A rereading of the stored documents was cut short, so the texts and links of some "
+            "pages were derived again, and those of others were not."
+        )
 
 
 def _reach(counts: list[FetchCount], is_dated: bool) -> str:

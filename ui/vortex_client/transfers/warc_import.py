@@ -13,7 +13,8 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from vortex_client.connection.session import Session, reworded
+from vortex_client.connection.cut_short import telling_what_stays
+from vortex_client.connection.session import Session
 from vortex_client.formats.options import OnTransfer, Source
 from vortex_client.formats.readers.warc_files import WarcFile
 from vortex_client.formats.readers.warc_records import Headers, WarcRecord
@@ -25,7 +26,7 @@ from vortex_idl.domain.documents import FRAMING_HEADERS, headers_of
 from vortex_idl.generated.crawl import Document, SourceFile
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.records import Record, RecordResult
-from vortex_idl.wire import VortexError
+from vortex_idl.rpc.following import stop_if_cancelled
 
 # One call holds no more than this. Users' edits wait while it is stored.
 BATCH_RECORDS, BATCH_BYTES = 50, 4_000_000
@@ -56,13 +57,8 @@ def import_warc(
         # While JacomyTree stores one batch, the readers are at work on the next.
         sender = cleanup.enter_context(ThreadPoolExecutor(2))
         running = _Import(session.pinned(), plan, sender, on_problem, on_progress)
-        try:
+        with telling_what_stays(running.session, running.what_stays):
             return running.run(files)
-        except VortexError as error:
-            if not running.report.stored:
-                raise
-            more = "The first pages are stored, and importing again goes on from there."
-            raise reworded(error, f"{error} {more}") from error
 
 
 class _Import:
@@ -75,19 +71,21 @@ class _Import:
         on_progress: OnTransfer | None,
     ) -> None:
         self.report = WarcReport(wave=session.wave)
-        self._session, self._plan, self._sender = session, plan, sender
+        self.session, self._plan, self._sender = session, plan, sender
         self._on_problem = on_problem or (lambda problem: None)
         self._on_progress = on_progress or (lambda done, total: None)
         self._largest = max(session.core.getSettings(session.name).max_bytes or 0, LARGEST_SITEMAP)
         self._batch: _Batch | None = None
         self._sent: deque[tuple[_Batch, Future[list[RecordResult]]]] = deque()
-        self._done = self._total = 0
+        self._done = self._total = self._steps = 0
+        self._digests: list[str] = []
 
     def run(self, files: list[WarcFile]) -> WarcReport:
-        session, plan = self._session, self._plan
+        session, plan = self.session, self._plan
         # If the wave cannot take them, that must be said before the files are read.
-        session.core.importRecords(session.name, session.wave, _NO_FILE, [])
+        session.core.importRecords(session.name, session.wave, _NO_FILE, [], [])
         self._survey(files)
+        self._digests = [file.identify(self._show).sha256 for file in files]
         plan.settle()
         self._count("not_page", plan.count("asset"))
         self._total = plan.count("waiting") + plan.count("revisit")
@@ -102,15 +100,31 @@ class _Import:
         self._drain()
         if missed := plan.count("due"):
             raise Refused(f"A file changed while it was read, and {missed:,} records were missed.")
-        self.report.entities = session.core.finishImport(session.name, session.wave)
+        self.report.entities = session.core.finishImport(session.name, session.wave, self._digests)
         return self.report
+
+    def what_stays(self) -> str:
+        """It first waits for the batches that are on their way."""
+        answers = [future.result() for _, future in self._sent if not future.exception()]
+        fates = {result.fate for results in answers for result in results}
+        if not (self.report.stored or fates & {"read", "redirect", "failed"}):
+            return ""
+        return (
+            "The first pages are stored, as an unfinished import that has judged no site. "
+            "Import the same files again to finish it."
+        )
+
+    def _show(self) -> None:
+        self._on_progress(self._steps, STEPS)
+        stop_if_cancelled()
 
     def _survey(self, files: list[WarcFile]) -> None:
         before, total = 0, sum(file.size for file in files)
         for index, file in enumerate(files):
 
             def show(file: WarcFile = file, before: int = before) -> None:
-                self._on_progress(SURVEY_STEPS * (before + file.position) // total, STEPS)
+                self._steps = SURVEY_STEPS * (before + file.position) // total
+                self._show()
 
             survey(file, index, self._plan, self._skip, show)
             before += file.size
@@ -137,6 +151,7 @@ class _Import:
         held: dict[tuple[int, int], tuple[Planned, Record]] = {}
 
         def read(part: int, record: WarcRecord) -> tuple[int, list[Planned], Record | None]:
+            self._show()  # A second import may pass over most of a large file.
             due = self._plan.due_at(index, part, record.number)
             is_wanted = due or (part, record.number) in held
             return record.number, due, self._response(record) if is_wanted else None
@@ -174,11 +189,9 @@ class _Import:
     def _send_due(self, index: int, file: WarcFile) -> None:
         if not (parts := self._plan.due_parts(index)):
             return
-        # Hashing reads the file through, so it cannot be done in the middle of its records.
-        identity = file.identity
         for planned, place, record in self._due(index, file, parts):
             if record:
-                self._add(identity, planned.id, record)
+                self._add(file.identify(), planned.id, record)
             else:
                 self._plan.close_record(planned.id)
                 self._skip("cut", place, f"the record of {planned.url} holds only part of the page")
@@ -187,7 +200,7 @@ class _Import:
 
     def _send_orphan(self, revisit: Revisit, file: WarcFile) -> None:
         """A library's later crawls hold only what has changed, so try what was imported before."""
-        session = self._session
+        session = self.session
         own, original = (one.address for one in session.lookup([revisit.url, revisit.original_url]))
         with suppress(Refused):  # The corpus has no such page.
             page = own and session.core.getCapture(session.name, own.key, False, session.wave).page
@@ -211,7 +224,7 @@ class _Import:
         else:
             description = f"{revisit.url} is a revisit, and its original is in none of the files"
             return self._skip("no_original", revisit.place, description)
-        self._add(file.identity, revisit.id, _as_planned(planned, record))
+        self._add(file.identify(), revisit.id, _as_planned(planned, record))
 
     # ------------------------------------------------------------ To Core
 
@@ -229,9 +242,9 @@ class _Import:
         if batch := self._batch:
             while len(self._sent) > 1:
                 self._receive()
-            session, self._batch = self._session, None
+            session, self._batch = self.session, None
             send = partial(session.core.importRecords, session.name, session.wave, batch.file)
-            self._sent.append((batch, self._sender.submit(send, batch.records)))
+            self._sent.append((batch, self._sender.submit(send, batch.records, self._digests)))
 
     def _drain(self) -> None:
         self._flush()
@@ -239,11 +252,12 @@ class _Import:
             self._receive()
 
     def _receive(self) -> None:
-        batch, future = self._sent.popleft()
+        batch, future = self._sent[0]  # After Ctrl-C in this wait, `what_stays` must find it.
         for id, record, result in zip(batch.ids, batch.records, future.result(), strict=True):
             self._note(id, record.date, result)
-        done = (STEPS - SURVEY_STEPS) * self._done // self._total
-        self._on_progress(SURVEY_STEPS + done, STEPS)
+        self._sent.popleft()
+        self._steps = SURVEY_STEPS + (STEPS - SURVEY_STEPS) * self._done // self._total
+        self._show()
 
     def _note(self, id: int, date: int, result: RecordResult) -> None:
         report, dropped = self.report, self._plan.close_record(id, result.captured_at)

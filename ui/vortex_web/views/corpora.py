@@ -1,7 +1,6 @@
 """The list of corpora, and what is done to one as a whole."""
 
 import unicodedata
-from contextlib import suppress
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -66,19 +65,6 @@ def restore(request: HttpRequest) -> HttpResponse:
     if replace:  # It is still the same study, so its people keep their roles.
         return done(request, _("Restored “%s”.") % name, address(slug(name), "overview"))
     return _open_new(request, name, _("Restored “%s”."))
-
-
-@require_safe
-@signed_in
-def restoring(request: HttpRequest) -> HttpResponse:
-    """How far the upgrade of an older backup has come, while `restore` has yet to answer."""
-    need_admin(request)
-    name, upgrade = request.GET.get("name", "").strip(), None
-    # Asking about a corpus that exists would start its upgrade.
-    if name and not vortex().find_corpus(name):
-        with suppress(Refused):  # `restore` says what is wrong with the name.
-            upgrade = vortex().corpus(name).upgrade(wait=False)
-    return render(request, "parts/upgrade.html", {"upgrade": upgrade})
 
 
 @owns

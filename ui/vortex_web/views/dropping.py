@@ -2,7 +2,6 @@
 
 import io
 from typing import Any, cast
-from uuid import uuid4
 
 from django.core.files.uploadedfile import TemporaryUploadedFile
 from django.http import HttpRequest, HttpResponse
@@ -98,7 +97,7 @@ def preview(request: HttpRequest, corpus: SiteCorpus, context: dict[str, Any]) -
         refusal = Refused(_("This file is not that. Choose another kind."))
         return render(request, "parts/imported.html", context | {"refusal": refusal})
     if kind == "warc":
-        return render(request, "parts/warc_offer.html", context | {"job": uuid4().hex})
+        return render(request, "parts/warc_offer.html", context)
     if kind == "backup":
         may_restore = {"may_restore": is_admin(request)}
         return render(request, "parts/backup_offer.html", context | may_restore)

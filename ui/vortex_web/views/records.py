@@ -1,20 +1,17 @@
 """Importing WARC, ARC and WACZ files, and reading the stored documents again.
 
-Both may take minutes, and the request waits for them. Meanwhile its form asks `progress` for news.
-If the tab is closed, the work still goes on to its end.
+Both may take minutes, and the request waits for them. If the tab is closed, the work still goes on
+to its end.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import IO, cast
-from uuid import uuid4
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from vortex_client import Refused
-from vortex_web import fields
+from vortex_web import fields, slow_requests
 from vortex_web.access import edits, reads
 from vortex_web.replies import dialog
 from vortex_web.site_corpus import SiteCorpus
@@ -22,33 +19,10 @@ from vortex_web.tab_wave import require_current, tab_wave
 
 SHOWN_PROBLEMS = 100
 
-# How far each piece of work has come, from 0 to 1, by its corpus and the `job` of its form.
-_running: dict[tuple[str, str], float] = {}
-
-
-@contextmanager
-def _watched(request: HttpRequest, corpus: SiteCorpus) -> Iterator[Callable[[int, int], None]]:
-    name = corpus.name, request.POST.get("job", "")
-
-    def note(done: int, total: int) -> None:
-        _running[name] = done / total
-
-    note(0, 1)
-    try:
-        yield note
-    finally:
-        _running.pop(name, None)
-
-
-@reads
-def progress(request: HttpRequest, corpus: SiteCorpus) -> HttpResponse:
-    share = _running.get((corpus.name, request.GET.get("job", "")))
-    return render(request, "parts/job_progress.html", {"share": share})
-
 
 @reads
 def warc(request: HttpRequest, corpus: SiteCorpus) -> HttpResponse:
-    return render(request, "import_warc.html", {"job": uuid4().hex})
+    return render(request, "import_warc.html")
 
 
 @edits
@@ -63,8 +37,8 @@ def saved(request: HttpRequest, corpus: SiteCorpus) -> HttpResponse:
     files = cast(list[IO[bytes]], request.FILES.getlist("file"))
     if not files:
         raise Refused(_("No file is chosen. Choose one, or drop it on this page."))
-    with _watched(request, corpus) as note:
-        report = corpus.import_warc(files, on_progress=note)
+    note = slow_requests.counting(request, _("Importing the pages"))
+    report = corpus.import_warc(files, on_progress=note)
     first, *rest = report.summary()
     context = {
         "report": report,
@@ -79,12 +53,12 @@ def saved(request: HttpRequest, corpus: SiteCorpus) -> HttpResponse:
 
 @edits
 def reread(request: HttpRequest, corpus: SiteCorpus) -> HttpResponse:
-    if "job" not in request.POST:
-        return dialog(request, "reread", job=uuid4().hex, shown=tab_wave(request).shown)
+    if "shown" not in request.POST:
+        return dialog(request, "reread", shown=tab_wave(request).shown)
     named = request.POST.get("into", "").strip()
     entity = fields.named_entity(corpus, named) if named else None
     # Another wave may have become the current one since the dialog named its own.
     corpus = corpus.in_wave(tab_wave(request).find(request.POST.get("shown", "")))
-    with _watched(request, corpus) as note:
-        report = corpus.reread(entity, on_progress=note)
+    note = slow_requests.counting(request, _("Reading the documents again"))
+    report = corpus.reread(entity, on_progress=note)
     return dialog(request, "reread_done", report=report)

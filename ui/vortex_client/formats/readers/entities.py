@@ -41,6 +41,7 @@ from vortex_idl.domain.lrus import lru_to_url
 from vortex_idl.domain.source_ids import MAX_SOURCE_ID, plain_id
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import ROOT, EntityStatus
+from vortex_idl.rpc.following import tracked
 
 MAX_ENTITIES = 1_000_000
 
@@ -185,7 +186,7 @@ def read_rows(table: Table, tagged: list[str], is_json: bool = False) -> EntityF
         cell = cell if is_json else unescape_formula(cell.strip())
         return unicodedata.normalize("NFC", cell).strip() if found.from_vortex else clean_text(cell)
 
-    for line, cells in table.rows():
+    for line, cells in tracked("Reading the file", table.rows()):
         if len(found.rows) + len(found.problems) == MAX_ENTITIES:
             raise Refused(f"{table.file} holds over {MAX_ENTITIES:,} entities. Split it.")
         given = {name: clean(cells[i]) for name, i in positions.items()}

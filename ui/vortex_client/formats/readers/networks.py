@@ -23,6 +23,7 @@ from vortex_client.formats.readers.tables import (
 )
 from vortex_client.formats.reports import Problem
 from vortex_idl.generated.errors import Refused
+from vortex_idl.rpc.following import tracked
 
 ID_NAMES = ("id", "webentityid", "nodeid", "entityid", "node", "key")
 XML_GRAPH = re.compile(r"(?s)\s*(?:```\w*\s*)?(?:<[?!].*?)?<(?:\w+:)?(gexf|graphml)[\s>]")
@@ -93,7 +94,7 @@ def _nodes(table: Table) -> NodeList:
     if not table.header:
         raise Refused(f"{table.file} needs a header, with columns such as id, name and url.")
     found, id = NodeList(table.file, True, table.columns), table.find_column(*ID_NAMES)
-    for line, cells in table.rows():
+    for line, cells in tracked("Reading the nodes", table.rows()):
         if reason := table.overflow_problem(cells):
             found.problems.append(Problem(line, f"{table.file}: {cells[id or 0]}", reason))
         else:
@@ -145,7 +146,7 @@ def _edges(table: Table, options: NetworkOptions) -> EdgeList:
         unread = f" Columns not read: {quoted_list(others)}." if others else ""
         found.notes.append(f"No column gives weights, so each row counts 1.{unread}")
     direction, width = table.find_column("type"), len(table.header) or len(table.columns)
-    for line, cells in table.raw_rows():
+    for line, cells in tracked("Reading the edges", table.raw_rows()):
         if len(cells) != width or not (cells[source] and cells[target]) or cells[0][:1] in "#-:`":
             if is_blank(cells):
                 continue

@@ -32,6 +32,7 @@ from vortex_client.formats.reports import Ambiguous, Note, Problem, SeedList
 from vortex_idl.generated.core import Seed
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import FREE_TAGS, NOTES, EntityStatus, is_entity_status
+from vortex_idl.rpc.following import tracked
 
 MAX_SEEDS = 1_000_000
 SHOWN_ROWS = 10
@@ -170,7 +171,7 @@ def _from_lines(found: SeedList, lines: list[notes.Line]) -> None:
     with_urls = [line.text for line in lines if line.urls and not line.is_bare]
     is_list = sum(map(is_only_urls, with_urls)) * 2 >= len(with_urls)
     passed = []
-    for number, text, urls, is_bare in lines:
+    for number, text, urls, is_bare in tracked("Reading the file", lines):
         if is_list or not is_bare:
             for url in [text] if is_bare else urls:
                 _add(found, number, Seed(url=url))
@@ -273,7 +274,7 @@ def from_table(found: SeedList, table: Table, options: SeedOptions, whole: bool 
     tagged = map(table.column, string_list(options.get("tag_columns") or ()))
     categories = {i: category_of(table.columns[i]) for i in tagged}
     found.columns, found.url_column = table.columns, table.columns[url]
-    for line, cells in table.rows():
+    for line, cells in tracked("Reading the file", table.rows()):
         if len(found.sample) < SHOWN_ROWS:
             found.sample.append(cells[: len(table.columns)])
         if len(found.problems) > MAX_SEEDS:

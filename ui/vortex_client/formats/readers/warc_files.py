@@ -8,7 +8,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TypeVar
@@ -30,6 +29,7 @@ class WarcFile:
 
     def __init__(self, source: Source, cleanup: ExitStack) -> None:
         self.name, self.position = "The input", 0
+        self._identity: SourceFile | None = None
         self._source: Path | IO[bytes]
         try:
             self._source = self._seekable(source, cleanup)
@@ -101,13 +101,16 @@ class WarcFile:
             raise Refused(f"{self.name} is compressed in an unusual way. Unpack it first.")
         return list(dict.fromkeys(one.filename for one in members))
 
-    @cached_property
-    def identity(self) -> SourceFile:
-        digest = hashlib.sha256()
-        with self._opened() as stream:
-            while block := stream.read(BLOCK):
-                digest.update(block)
-        return SourceFile(name=self.name, size=self.size, sha256=digest.hexdigest())
+    def identify(self, on_block: Callable[[], object] = lambda: None) -> SourceFile:
+        """The first call reads the file through, so it cannot come in the middle of `records`."""
+        if not self._identity:
+            digest = hashlib.sha256()
+            with self._opened() as stream:
+                while block := stream.read(BLOCK):
+                    digest.update(block)
+                    on_block()
+            self._identity = SourceFile(name=self.name, size=self.size, sha256=digest.hexdigest())
+        return self._identity
 
     def records(
         self,

@@ -10,6 +10,7 @@ from lxml import etree
 from vortex_client.formats.cells import join_values
 from vortex_client.formats.readers.graph_content import EdgeList, NodeList, NodeRecord
 from vortex_idl.generated.errors import Refused
+from vortex_idl.rpc.following import tracked
 
 _TIMES = {"start", "end", "timestamp", "timestamps", "intervals"}
 
@@ -38,7 +39,8 @@ def _elements(data: io.BytesIO, *names: str) -> Iterator[tuple[str, Any]]:
     """Each element with one of these names, once it is whole. Nodes and edges are then freed."""
     tags = [f"{{*}}{name}" for name in names]
     element: Any
-    for _, element in etree.iterparse(data, tag=tags, encoding="utf-8", resolve_entities=False):
+    parsed = etree.iterparse(data, tag=tags, encoding="utf-8", resolve_entities=False)
+    for _, element in tracked("Reading the network", parsed):
         name = element.tag.rpartition("}")[2]
         yield name, element
         if name in ("node", "edge"):

@@ -72,18 +72,6 @@ $("#dialog").addEventListener("close", ({ target }) => {
   else if (then === "") reload();
 });
 
-// A slow form may have a part that asks the server for news until the form is answered.
-on("htmx:beforeSend", ({ target, detail: { xhr } }) => {
-  const news = target.matches("form") && $("[data-while-sending]", target);
-  if (!news) return;
-  const timer = setInterval(() => htmx.trigger(news, "poll"), 700);
-  xhr.addEventListener("loadend", () => {
-    clearInterval(timer);
-    htmx.trigger(news, "htmx:abort");
-    news.replaceChildren();
-  });
-});
-
 /** The same screen in another wave. It starts from the live address, which filters rewrite. */
 function lookAt(wave) {
   // A place in a list means nothing in another wave. A comparison follows the wave chosen.
