@@ -1,37 +1,31 @@
-"""Core's calls that read URLs or rules: lookups, seeds, links, rule changes and undo."""
+"""Core's calls that read URLs: lookups, seeds, links and entities."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
-from vortex_core import ban_checks, routes, rule_changes, rule_update, rules
+from vortex_core import ban_checks, routes, rules
 from vortex_core.link_import import read_links
-from vortex_core.locks import ReadWriteLock
+from vortex_core.rule_calls import RuleCalls
 from vortex_core.rulebook import Reading, Rulebook
 from vortex_core.seeds import add_seeds, check_prefix
-from vortex_core.suffixes import list_version
 from vortex_core.suggestions import suggest
 from vortex_core.url import ErasedUrl, InvalidUrl, Url
 from vortex_idl.domain import keys
-from vortex_idl.domain.bans import Bans
-from vortex_idl.domain.corpus_names import slug
 from vortex_idl.domain.numbered_links import numbered
-from vortex_idl.domain.rule_versions import NEWEST
 from vortex_idl.generated.core import (
     LinkReport,
     Lookup,
     NumberedLinks,
-    RulesVersion,
-    RuleUpdate,
     Seed,
     SeedReport,
     Suggestion,
     TypedLink,
 )
 from vortex_idl.generated.errors import Refused
-from vortex_idl.generated.jacomytree import JacomyTree, Rereading, RuleSet, StoredUrls, UndoPlan
+from vortex_idl.generated.jacomytree import JacomyTree
 from vortex_idl.generated.model import (
     Address,
     Change,
@@ -40,52 +34,18 @@ from vortex_idl.generated.model import (
     Outlinks,
     Ownership,
     Prefix,
-    Rule,
-    Step,
     UrlTable,
 )
 from vortex_idl.generated.networks import NetworkImport, NetworkImported
 from vortex_idl.rpc import work
 
-CACHED_RULEBOOKS = 8
 
-
-class Curation:
+class Curation(RuleCalls):
     """core.thrift says what each call does. They may come from many threads."""
 
     def __init__(self, tree: JacomyTree) -> None:
-        self._tree = tree
-        self._mutex = threading.Lock()
-        self._locks: WeakValueDictionary[str, ReadWriteLock] = WeakValueDictionary()
+        super().__init__(tree)
         self._file_turns: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
-        self._books: dict[str, tuple[RuleSet, Rulebook]] = {}
-
-    @contextmanager
-    def reading(self, corpus: str) -> Iterator[Rulebook]:
-        """Give the corpus's rules, and keep them from changing until the block ends."""
-        with self._lock(corpus).shared():
-            yield self.rulebook(corpus)
-
-    def excluding(self, corpus: str) -> AbstractContextManager[None]:
-        """Wait until all that was read under the present rules is stored, and let nothing start."""
-        return self._lock(corpus).exclusive()
-
-    def rulebook(self, corpus: str) -> Rulebook:
-        """The rules at this moment, for work that stores nothing."""
-        # Asked each time: a corpus may have been renamed, restored or deleted since.
-        stored = self._tree.getRules(corpus)
-        with self._mutex:
-            cached = self._books.pop(slug(corpus), None)
-            if cached is None or cached[0] != stored:
-                cached = stored, Rulebook(stored.rules, Bans(stored.erased))
-            self._books[slug(corpus)] = cached
-            if len(self._books) > CACHED_RULEBOOKS:
-                del self._books[next(iter(self._books))]
-            return cached[1]
-
-    def _lock(self, corpus: str) -> ReadWriteLock:
-        with self._mutex:
-            return self._locks.setdefault(slug(corpus), ReadWriteLock())
 
     # ------------------------------------------------------------ URLs
 
@@ -127,7 +87,7 @@ class Curation:
         return prefixes
 
     def addSeeds(self, corpus: str, seeds: list[Seed], intent: Intent) -> SeedReport:
-        with self.reading(corpus) as book:
+        with self.reading(corpus, in_bulk=False) as book:
             return add_seeds(self._tree, corpus, book, seeds, intent)
 
     def _read_links(
@@ -137,7 +97,7 @@ class Curation:
 
     def addLinks(self, corpus: str, links: list[TypedLink], intent: Intent) -> Change:
         sources, targets = [link.source for link in links], [link.target for link in links]
-        with self.reading(corpus) as book:
+        with self.reading(corpus, in_bulk=False) as book:
             typed = numbered(sources, targets, [link.anchor for link in links])
             table, rows, refused = self._read_links(corpus, book, typed)
             if refused:
@@ -197,7 +157,7 @@ class Curation:
                 check_prefix(prefix)
         # JacomyTree refuses an erased prefix or start page by its key. A home page has none.
         homes = [edit.home_page for edit in edits if edit.home_page]
-        with self.reading(corpus) if homes else nullcontext() as book:
+        with self.reading(corpus, in_bulk=False) if homes else nullcontext() as book:
             if book:
                 ban_checks.check_home_pages(book, homes)
             yield
@@ -206,111 +166,6 @@ class Curation:
         if limit < 1:
             raise Refused(f"The limit must be 1 or more, not {limit}.")
         return suggest(self._tree, corpus, self.rulebook(corpus), limit)
-
-    # ------------------------------------------------------------ Rules and undo
-
-    def listRules(self, corpus: str) -> list[Rule]:
-        return sorted(self.rulebook(corpus).rules, key=rules.listing_order)
-
-    def addRule(
-        self, corpus: str, prefix: str, kind: str, arguments: list[str], intent: Intent
-    ) -> Change:
-        rule = rules.read_rule(prefix, kind, arguments)
-        intent = replace(intent, summary=intent.summary or f"Add the rule {rules.rule_text(rule)}")
-        return self._change(corpus, lambda book: rule_changes.with_rule(book, rule), intent)
-
-    def removeRule(
-        self,
-        corpus: str,
-        prefix: str,
-        kind: str,
-        intent: Intent,
-        untouched: bool = False,
-        argument: str = "",
-    ) -> Change:
-        place = keys.label(rules.read_rule_key(prefix)) or rules.WHOLE_WEB
-        summary = (
-            f"Remove the rule {place} {kind} {argument}".rstrip()
-            if kind
-            else f"Remove the rules on {place}"
-        )
-        summary += ", and the untouched entities" * untouched
-        intent = replace(intent, summary=intent.summary or summary)
-        return self._change(
-            corpus,
-            lambda book: rule_changes.without_rules(book, prefix, kind, argument),
-            intent,
-            untouched,
-        )
-
-    def getRulesVersion(self, corpus: str) -> RulesVersion:
-        version = self.rulebook(corpus).version
-        return RulesVersion(version=version, newest=NEWEST, suffix_list=list_version())
-
-    def updateRules(self, corpus: str, intent: Intent) -> RuleUpdate:
-        lock = self._lock(corpus)
-        with lock.shared() if intent.preview else lock.exclusive():
-            return rule_update.update(self._tree, corpus, self.rulebook(corpus), intent)
-
-    def _change(
-        self,
-        corpus: str,
-        edit: Callable[[Rulebook], list[Rule]],
-        intent: Intent,
-        untouched: bool = False,
-    ) -> Change:
-        tree, lock = self._tree, self._lock(corpus)
-        with lock.shared() if intent.preview else lock.exclusive():
-            # A repeat would be refused below, for removing a rule that it has itself removed.
-            if first := tree.findWrite(corpus, intent).change:
-                return first
-            old = self.rulebook(corpus)
-            new = Rulebook(edit(old), old.bans)
-            rule_changes.check_no_loop(old, new)
-            under = rule_changes.affected_subtrees(old, new)
-            which = rule_changes.narrowed(under, old, new)
-            tables = rule_changes.reread(tree, corpus, which, new, old) if under else []
-            rekeyed = rule_changes.rekeyed_prefixes(tree, corpus, old, new)
-            unmade = "\n".join(rule_changes.removed(old, new)) if untouched else ""
-            return tree.setRules(corpus, new.stored, tables, rekeyed, intent, unmade)
-
-    def undo(self, corpus: str, step: int = 0, author: str = "") -> Step:
-        with self._lock(corpus).exclusive():
-            plan = self._tree.planUndo(corpus)
-            if step not in (0, plan.step.id):
-                raise Refused(f"Step {step} is not the latest. See the history, and undo in turn.")
-            self._reverse(corpus, plan, Intent(author=author), is_latest=True)
-        return replace(plan.step, undone=True, undone_by=author)
-
-    def revert(self, corpus: str, step: int, intent: Intent) -> Change:
-        return self._revert(corpus, step, intent, again=False)
-
-    def redoStep(self, corpus: str, step: int, intent: Intent) -> Change:
-        return self._revert(corpus, step, intent, again=True)
-
-    def _revert(self, corpus: str, step: int, intent: Intent, again: bool) -> Change:
-        with self._lock(corpus).exclusive():
-            # A repeat would be refused below, since its step is undone already.
-            if first := self._tree.findWrite(corpus, intent).change:
-                return first
-            plan = self._tree.planRevert(corpus, step, again)
-            return self._reverse(corpus, plan, intent, is_latest=not step)
-
-    def _reverse(self, corpus: str, plan: UndoPlan, intent: Intent, is_latest: bool) -> Change:
-        """`is_latest` says that the call means the latest step, whichever that is."""
-        old = self.rulebook(corpus)
-        new = old if plan.rules == old.stored else Rulebook(plan.rules, old.bans)
-        rule_changes.check_no_loop(old, new)
-        # JacomyTree cannot know of the rules that follow their prefix to another key.
-        under = plan.rereading.under + rule_changes.affected_subtrees(old, new, creation=False)
-        which = rule_changes.narrowed(under, old, new)
-        tables = rule_changes.reread(self._tree, corpus, which, new, old) if under else []
-        # The pages that were stored since the step may lack an entity, however they are read.
-        places = under + plan.rereading.recent_under + rule_changes.affected_subtrees(old, new)
-        recent = Rereading(recent_under=places, since=plan.rereading.since)
-        tables += rule_changes.reread(self._tree, corpus, recent, new, with_aliases=bool(under))
-        returning = rule_changes.read_dropped(plan.returning or StoredUrls(), new)
-        return self._tree.revertStep(corpus, plan.last, tables, returning, intent, not is_latest)
 
 
 def _explain(

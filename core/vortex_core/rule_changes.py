@@ -8,8 +8,9 @@ since it knows keys and no URL rule. So a change takes three steps:
   new rules give them. `rekeyed_prefixes` does the same for the entities' prefixes.
 - JacomyTree stores the rules and the tables in one step of the history.
 
-The corpus's lock is held exclusively throughout, so that no crawl stores a page under the old rules
-in between. An undo reads the pages again in the same way, under the earlier rules.
+No page may be stored under the old rules in between, so the corpus's lock is held exclusively. Most
+of the reading is done before it is taken: see reading_ahead.py. An undo reads the pages again in
+the same way, under the earlier rules.
 """
 
 from collections.abc import Iterator

@@ -4,11 +4,12 @@ It is a change of rules like those of rule_changes.py, with more to say of the e
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 from vortex_core import rule_changes
+from vortex_core.reading_ahead import PageReader
 from vortex_core.rulebook import Rulebook
 from vortex_core.rules import rule_text
 from vortex_core.suffixes import is_public_suffix
@@ -24,12 +25,28 @@ from vortex_idl.rpc.packed_tables import each_unpacked
 MAX_EXAMPLES = 20
 
 
-def update(tree: JacomyTree, corpus: str, old: Rulebook, intent: Intent) -> RuleUpdate:
+def prepare(
+    tree: JacomyTree, corpus: str, old: Rulebook, intent: Intent, pages: PageReader
+) -> Callable[[], RuleUpdate]:
+    """Read the pages. The function that this returns makes the update."""
     if old.version == NEWEST:
-        return RuleUpdate(change=Change(summary=f"The shipped rules are at version {NEWEST}"))
+        return lambda: RuleUpdate(
+            change=Change(summary=f"The shipped rules are at version {NEWEST}")
+        )
     new = Rulebook(with_pin(old.stored, NEWEST), old.bans)
     _check_own_rules(old, new)
-    tables = rule_changes.reread(tree, corpus, Rereading(under=[""]), new, old)
+    tables = pages.reread(Rereading(under=[""]), new, old)
+    return lambda: _update(tree, corpus, old, new, tables, intent)
+
+
+def _update(
+    tree: JacomyTree,
+    corpus: str,
+    old: Rulebook,
+    new: Rulebook,
+    tables: list[UrlTable],
+    intent: Intent,
+) -> RuleUpdate:
     plan = Regrouping(rules=new.stored, reread=tables, erased=_newly_erased(tree, corpus, old, new))
     # The rules on the whole web only drop parameters, so they are no reason to read every prefix.
     places = keys.outermost(rule.key for rule in old.differences(new) if rule.key)

@@ -49,7 +49,9 @@ class Service(Curation):
         own = self.calls.find(ticket)
         here = self.calls.watch(corpus, ticket)
         has_stage = bool(own and own.stage[0])
-        there = self._tree.watchWork(corpus, ticket, decision and not has_stage)
+        # One that has given way is no decision, or two long steps would stop each other in turn.
+        decision = decision and not (has_stage or (own and own.has_given_way))
+        there = self._tree.watchWork(corpus, ticket, decision)
         # A stage of Core's says more than the short reads that it makes, and less than a wait.
         if there.waiting or there.stage or (there.title and not has_stage):
             return there

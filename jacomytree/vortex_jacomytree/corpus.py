@@ -59,6 +59,7 @@ from vortex_jacomytree.memory.statuses import NO_ENTITY, status_code
 from vortex_jacomytree.memory.weights import Weights
 from vortex_jacomytree.paging import GraphCursors
 from vortex_jacomytree.record_cache import RecordCache
+from vortex_jacomytree.shrinking import Shrinker
 from vortex_jacomytree.text_index.catalogue import Catalogue
 from vortex_jacomytree.text_index.pre_write import PreWriteGate, PreWriteSnapshot
 from vortex_jacomytree.turns import Turns
@@ -90,6 +91,7 @@ class Corpus:
         self.background_turn = threading.Lock()
         self.turns = Turns(self.lock, self.is_large)
         self.db = database.open_for_writing(path) if path else database.connect(None)
+        self.shrinker = Shrinker(self.lock)
         self.rollback = Rollback()
         self.journal = Journal(self.db)
         self.record_cache = RecordCache(self.db)
@@ -207,6 +209,7 @@ class Corpus:
             if not keeps_rules:
                 self.known_rules = None
             committed, changes = False, self.db.total_changes
+            self.shrinker.make_way()
             self.db.execute("BEGIN IMMEDIATE")
             try:
                 with interruptible(self.db):
@@ -428,7 +431,7 @@ def in_wave(corpus: Corpus, name: str) -> Corpus:
     """
     if not name:
         return WaveView(corpus, corpus.waves.current)
-    with corpus.lock:
+    with corpus.lock, work.holding(), work.stage("Loading the wave"):
         wave = wave_names.find(corpus.db, name)
         corpus.waves.ask_for(wave)
     return WaveView(corpus, wave)

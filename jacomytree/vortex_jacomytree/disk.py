@@ -1,12 +1,11 @@
 """The space that a corpus takes on disk, and the freeing of documents that are not wanted."""
 
-import sqlite3
 from contextlib import closing
 
-from vortex_idl.generated.errors import Unavailable
 from vortex_idl.generated.evidence import DiskUse, Pruning
 from vortex_idl.generated.settings import FullSettings
-from vortex_jacomytree import captures, database
+from vortex_idl.rpc import work
+from vortex_jacomytree import captures
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.main_texts import Derived
@@ -109,34 +108,23 @@ def _index_size(db: Database) -> int:
 
 def prune_documents(corpus: Corpus, preview: bool = False) -> Pruning:
     db = corpus.db
-    pruning = _prunable(db, corpus.settings)
-    if preview or not (unwanted := _unwanted_types(db, corpus.settings)):
-        return pruning
-    with corpus.transaction():
-        db.run(
-            f"""UPDATE contents SET document = NULL, rendered = NULL, headers = NULL
-            WHERE document IS NOT NULL AND coalesce(media_type, '') {IN_LIST}""",
-            as_json(unwanted),
-        )
-        db.run(f"DELETE FROM documents WHERE {captures.IS_UNUSED_DOCUMENT}")
+    with corpus.lock, work.holding():
+        pruning = _prunable(db, corpus.settings)
+        if preview or not (unwanted := _unwanted_types(db, corpus.settings)):
+            return pruning
+        work.require_same(set(unwanted), "the documents that the settings keep")
+        with work.giving_way(), corpus.transaction():
+            db.run(
+                f"""UPDATE contents SET document = NULL, rendered = NULL, headers = NULL
+                WHERE document IS NOT NULL AND coalesce(media_type, '') {IN_LIST}""",
+                as_json(unwanted),
+            )
+            db.run(f"DELETE FROM documents WHERE {captures.IS_UNUSED_DOCUMENT}")
     shrink(corpus)
     return pruning
 
 
 def shrink(corpus: Corpus) -> None:
-    """Rewrite the file without its free space. Call it with the lock, between transactions."""
-    db = corpus.db
+    """Rewrite the file without its free space. Call it without the lock."""
     # A graph that is half read holds on to the file as it was, which would keep it from shrinking.
-    corpus.graph_cursors.close()
-    # VACUUM makes a temporary copy of the whole corpus. The corpus's own connection would keep
-    # that in memory, where it may not fit.
-    with closing(database.connect(corpus.path)) as other:
-        try:
-            other.executescript("PRAGMA synchronous = FULL; PRAGMA temp_store = FILE; VACUUM;")
-        except sqlite3.OperationalError as error:
-            raise Unavailable(
-                f"The space is free for the corpus to use again, but its file could not be made "
-                f"smaller ({error}). That needs room on the disk for two more copies of it."
-            ) from error
-        finally:
-            db.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+    corpus.shrinker.shrink(corpus.path, corpus.graph_cursors.close)

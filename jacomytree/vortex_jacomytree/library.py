@@ -111,12 +111,13 @@ class Library:
                 return None
             self._busy.add(key.casefold())
         try:
-            if not path.exists():
-                remove_file(path)
-                create_file(path, name)
-                self._provisional[key] = path
-            self.prepare(name, path)
-            corpus = Corpus(path)
+            with work.holding(), work.stage("Opening the corpus"):
+                if not path.exists():
+                    remove_file(path)
+                    create_file(path, name)
+                    self._provisional[key] = path
+                self.prepare(name, path)
+                corpus = Corpus(path)
             with self._changed:
                 self._open[key], self._users[key] = corpus, 1
             log.info("corpus %s: opened", key)
@@ -171,9 +172,13 @@ class Library:
                 self._opening_in_background.discard(slug(name))
 
     @contextmanager
-    def closed(self, *names: str) -> Iterator[None]:
-        """Wait until no call uses these corpora, close them, and keep them closed for the block."""
-        work.point_of_no_return()  # What is done to a closed corpus is in no transaction.
+    def closed(self, *names: str, can_stop: bool = False) -> Iterator[None]:
+        """Wait until no call uses these corpora, close them, and keep them closed for the block.
+
+        The call can no longer be cancelled, unless the block `can_stop` and says itself until when.
+        """
+        if not can_stop:
+            work.point_of_no_return()
         keys = [slug(name) for name in names]
         folded = [key.casefold() for key in keys]
         with self._changed:
@@ -182,7 +187,7 @@ class Library:
             self._changed.wait_for(lambda: not any(self._users[key] for key in keys))
             corpora = [self._open.pop(key) for key in keys if key in self._open]
         try:
-            with explained(names[0]):
+            with explained(names[0]), work.holding():
                 for corpus in corpora:
                     corpus.close()
                 yield

@@ -208,7 +208,7 @@ class Service:
     startWave = on_corpus(waves.start, create=True)
     useWave = on_corpus(waves.use)
     renameWave = on_corpus(waves.rename, create=True)
-    deleteWave = on_corpus(waves.delete)
+    deleteWave = on_corpus(waves.delete, lock=False)
 
     diffWELinks = on_corpus(link_changes.diff, lock=False)
     diffVerdicts = on_corpus(site_changes.diff_verdicts)
@@ -223,9 +223,10 @@ class Service:
     settlePlaces = on_corpus(rereading.settle_places)
     storeRereadings = on_corpus(in_bulk(rereading.store), lock=False)
     getDiskUse = on_corpus(disk.disk_use, lock=False)
-    pruneDocuments = on_corpus(disk.prune_documents)
+    pruneDocuments = on_corpus(disk.prune_documents, lock=False)
 
     getRules = on_corpus(rules.get_committed, lock=False)
+    markPages = on_corpus(rules.mark_pages)
     listStoredUrls = on_corpus(rules.list_urls)
     listPrefixes = on_corpus(rules.list_prefixes)
     listBoundaries = on_corpus(rule_update.list_boundaries)

@@ -9,6 +9,7 @@ import numpy as np
 from vortex_idl.domain.archives import DEFAULT_WINDOW, read_archive
 from vortex_idl.generated.errors import Refused, Unavailable
 from vortex_idl.generated.waves import Wave
+from vortex_idl.rpc import work
 from vortex_jacomytree import disk, duplicates, texts, wave_names
 from vortex_jacomytree.captures import IS_UNUSED_DOCUMENT
 from vortex_jacomytree.corpus import Corpus
@@ -83,18 +84,21 @@ def rename(corpus: Corpus, name: str, new_name: str) -> None:
 def delete(corpus: Corpus, name: str) -> None:
     """Delete a wave with all that only it used. The entities that it revealed stay."""
     db = corpus.db
-    with corpus.transaction():
+    with corpus.lock, work.giving_way(), corpus.transaction():
         wave = wave_names.find(db, name)
+        work.require_same(wave, "the names of the waves")
         if not (newest := db.value("SELECT max(id) FROM waves WHERE id != ?", wave)):
             raise Refused(f"{name!r} is the only wave. Start another first, or delete the corpus.")
         _require_no_crawl(corpus)
         if wave == corpus.wave:
             _make_current(corpus, newest)
         corpus.waves.unload(wave)
-        _delete_rows(corpus, wave)
-        _delete_unused_content(corpus)
-        _drop_pages_of_no_wave(corpus)
-    # Without room to shrink the file, the space is still free for the corpus to use again.
+        with work.stage("Removing its captures and links"):
+            _delete_rows(corpus, wave)
+        with work.stage("Removing what no other wave uses"):
+            _delete_unused_content(corpus)
+            _drop_pages_of_no_wave(corpus)
+    # If the file cannot be made smaller, the space is still free for the corpus to use again.
     with suppress(Unavailable):
         disk.shrink(corpus)
 

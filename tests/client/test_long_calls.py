@@ -15,12 +15,14 @@ import pytest
 from tests.support.command import until
 from vortex_client import Refused, Seed, Unavailable, read_seeds, watching
 from vortex_client.connection import session, upgrades
+from vortex_core import rule_changes
 from vortex_core.service import Service as CoreService
 from vortex_idl.generated import core, jacomytree
 from vortex_idl.generated.model import EntityEdit, Intent
 from vortex_idl.processes.folder import DataFolder
 from vortex_idl.rpc import following, transport, work
 from vortex_idl.rpc.clients import following_client, tree_client
+from vortex_jacomytree import database, shrinking, waves
 from vortex_jacomytree.curation import moves
 from vortex_jacomytree.library import Library
 from vortex_jacomytree.service import Service
@@ -141,32 +143,112 @@ def test_a_write_that_is_cancelled_while_it_waits_is_never_made(slow, monkeypatc
     assert slow.authors() == ["", "ann"]
 
 
-@pytest.mark.parametrize("again", [False, True], ids=["undo", "redo"])
-def test_reversing_the_latest_step_does_not_give_way_to_a_later_one(slow, monkeypatch, again):
-    core, report = slow.core, moves.report
-    core.createWebEntity("c", [core.readPrefix("c", "elm.example")], "Elm", Intent(author="ann"))
-    if again:
-        core.undo("c", 0, "ann")
+def lingering(slow, function):
+    """The function, which Ann's calls leave only to give way, or once `finish` is set."""
 
-    def linger(corpus, number, change):
-        while not slow.finish.wait(0.002) and work.current().author == "ann":
+    def linger(*arguments):
+        while work.current().author != "bo" and not slow.finish.wait(0.002):
             slow.began.set()
             work.stop_if_asked()
-        slow.finish.set()
-        report(corpus, number, change)
+        return function(*arguments)
 
-    def note(state):
-        if next(looks) == 3:
+    return linger
+
+
+@pytest.mark.parametrize("again", [False, True], ids=["undo", "redo"])
+@pytest.mark.parametrize("is_rule", [False, True], ids=["entity", "rule"])
+def test_reversing_the_latest_step_gives_way_and_still_means_that_step(
+    slow, monkeypatch, again, is_rule
+):
+    core, ann = slow.core, Intent(author="ann")
+    if is_rule:
+        core.addRule("c", "*", "drop-params", ["id"], Intent(author="ann", summary="Rule"))
+    else:
+        core.createWebEntity("c", [core.readPrefix("c", "elm.example")], "Elm", ann)
+    if again:
+        core.undo("c", 0, "ann")
+    monkeypatch.setattr(moves, "report", lingering(slow, moves.report))
+    reversing = slow.threads.submit(
+        core.redoStep if again else core.undo, "c", 0, ann if again else "ann"
+    )
+    slow.began.wait()
+    decision = slow.decide()
+    if again:  # The latest undo is now Bo's.
+        core.revert("c", decision.step, Intent(author="bo"))
+    assert not reversing.done()
+    slow.finish.set()
+    reversing.result()
+    assert [core.getStep("c", step).undone for step in (2, decision.step)] == [not again, again]
+
+
+def test_an_undo_that_gave_way_is_refused_if_the_decision_builds_on_its_step(slow, monkeypatch):
+    slow.core.editWebEntities("c", [EntityEdit(ids=[1], status="UNDECIDED")], Intent(author="ann"))
+    monkeypatch.setattr(moves, "report", lingering(slow, moves.report))
+    undoing = slow.threads.submit(slow.core.undo, "c", 0, "ann")
+    slow.began.wait()
+    slow.decide()
+    slow.finish.set()
+    assert undoing.exception().code == "built_upon"
+    assert slow.core.getWebEntity("c", 1).status == "OUT"
+
+
+def test_a_rule_that_gives_way_does_not_read_the_pages_again(slow, monkeypatch):
+    asked, reread = [], rule_changes.reread
+    monkeypatch.setattr(rule_changes, "reread", lambda *a: asked.append(a[2]) or reread(*a))
+    slow.core.importLinks("c", ["https://oak.example/?id=1"], ["https://oak.example/?id=2"], [])
+    adding = slow.threads.submit(slow.core.addRule, "c", "*", "drop-params", ["id"], Intent())
+    slow.began.wait()
+    slow.decide()
+    slow.finish.set()
+    assert adding.result().step == 3 and sum(bool(one.older_than) for one in asked) == 1
+
+
+@pytest.mark.parametrize("swap", [False, True])
+def test_deleting_a_wave_gives_way_and_never_takes_another_wave(slow, monkeypatch, swap):
+    def swap_names_and_go_on(state):
+        if swap and state.stage == "Letting a decision through" and not slow.finish.is_set():
+            slow.core.renameWave("c", "first", "old")
+            slow.core.renameWave("c", "second", "first")
             slow.finish.set()
 
-    monkeypatch.setattr(moves, "report", linger)
-    call = (core.redoStep, Intent(author="ann")) if again else (core.undo, "ann")
-    reversing, looks = slow.threads.submit(call[0], "c", 0, call[1]), count()
+    def delete():
+        with watching(swap_names_and_go_on, after=0):
+            slow.core.deleteWave("c", "first")
+
+    slow.core.startWave("c", "second")
+    monkeypatch.setattr(waves, "_delete_rows", lingering(slow, waves._delete_rows))
+    deleting = slow.threads.submit(delete)
     slow.began.wait()
-    with watching(note, after=0):
-        decision = slow.decide()
-    reversing.result()
-    assert decision.step == 4 + again and not core.getStep("c", decision.step).undone
+    assert slow.decide().step == 2
+    if not swap:
+        slow.finish.set()
+    assert ("Nothing was deleted" in str(deleting.exception())) == swap
+    names = [wave.name for wave in slow.core.listWaves("c")]
+    assert names == (["old", "first"] if swap else ["second"])
+
+
+@pytest.mark.parametrize("writes", [1, 2])
+def test_reads_go_on_while_the_file_shrinks_and_a_write_stops_that(slow, monkeypatch, writes):
+    run, tries = database.Database.run, []
+
+    def endless_at_first(db, statement, *parameters):
+        if statement == "VACUUM":
+            tries.append(statement)
+            if len(tries) <= writes:
+                statement = "WITH n AS (SELECT 1 UNION ALL SELECT 1 FROM n) SELECT count(*) FROM n"
+        return run(db, statement, *parameters)
+
+    monkeypatch.setattr(database.Database, "run", endless_at_first)
+    monkeypatch.setattr(shrinking, "TRIES", 2)
+    slow.core.startWave("c", "second")
+    deleting = slow.threads.submit(slow.core.deleteWave, "c", "first")
+    for made in range(writes):
+        until(lambda made=made: len(tries) > made)
+        assert [wave.name for wave in slow.core.listWaves("c")] == ["second"]
+        assert not deleting.done()
+        slow.decide()
+    deleting.result()
+    assert len(tries) == 2 and slow.core.getWebEntity("c", 1).status == "OUT"
 
 
 @pytest.mark.parametrize("fault", [BrokenPipeError(), Refused("No.")], ids=repr)

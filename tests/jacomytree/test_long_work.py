@@ -8,6 +8,7 @@ from tests.jacomytree.rig import DO, NAME
 from tests.jacomytree.sites import crawl, page, seed
 from vortex_idl.generated.core import Seed
 from vortex_idl.generated.errors import Unavailable
+from vortex_idl.generated.evidence import ErasureRequest
 from vortex_idl.rpc import work
 from vortex_jacomytree import long_work
 
@@ -18,12 +19,16 @@ STEPS = {
     "merge": lambda rig: rig.tree.mergeWebEntities(NAME, [2, 3], 1, DO),
     "rule": lambda rig: rig.core.addRule(NAME, "*", "path-1", [], DO),
     "undo": lambda rig: rig.core.undo(NAME),
+    "wave": lambda rig: rig.tree.deleteWave(NAME, "second"),
+    "erasure": lambda rig: rig.tree.erasePages(NAME, ErasureRequest(entities=[1]), DO),
 }
 
 
 @pytest.mark.parametrize("step", STEPS.values(), ids=STEPS)
 def test_a_step_cancelled_at_any_point_changes_nothing(checked, monkeypatch, step):
     rig = checked
+    if step is STEPS["wave"]:
+        rig.tree.startWave(NAME, "second")
     rig.link(*((f"s{n}.example/a/b", f"s{(n + 1) % 4}.example/c/d") for n in range(4)))
     rig.tree.deleteWebEntities(NAME, [4], DO)
     before, should_stop = rig.everything(), work.Call.should_stop

@@ -20,7 +20,7 @@ class Peeking:
     def start(self, corpus: str, request: PeekRequest) -> list[int]:
         tree, pages = self._scheduler.tree, []
         chosen = tree.choosePeeks(corpus, request)
-        with self._curation.reading(corpus) as book:
+        with self._curation.reading(corpus, in_bulk=False) as book:
             for page in chosen:
                 with suppress(InvalidUrl):
                     url = book.read(Url.parse(page.address.url)).url

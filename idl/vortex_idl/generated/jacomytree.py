@@ -109,12 +109,25 @@ class Rereading(Struct):
     recent_under: list[str] = field(default_factory=list)
     since: int = 0
     marks: list[str] = field(default_factory=list)
+    older_than: int = 0
+    not_older_than: int = 0
     thrift_spec: ClassVar[Spec] = {
         1: (15, "under", 11, False),
         2: (15, "recent_under", 11, False),
         3: (8, "since", False),
         4: (15, "marks", 11, False),
+        5: (8, "older_than", False),
+        6: (8, "not_older_than", False),
     }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class PageMark(Struct):
+    """See `struct PageMark` in jacomytree.thrift."""
+
+    token: str = ""
+    next_id: int = 0
+    thrift_spec: ClassVar[Spec] = {1: (11, "token", False), 2: (8, "next_id", False)}
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -503,6 +516,7 @@ class JacomyTreeCalls(Protocol):
     def packOutline(self, corpus: str) -> PackedOutline: ...
     def nameWebEntities(self, corpus: str, ids: list[int]) -> list[model.EntityRef]: ...
     def getRules(self, corpus: str) -> RuleSet: ...
+    def markPages(self, corpus: str, held: PageMark) -> PageMark: ...
     def listStoredUrls(self, corpus: str, rereading: Rereading, cursor: str = "") -> StoredUrls: ...
     def listPrefixes(
         self, corpus: str, under: str, in_parts: bool = False, after: str = ""
@@ -530,7 +544,6 @@ class JacomyTreeCalls(Protocol):
         reread: list[model.UrlTable],
         returning: model.UrlTable,
         intent: model.Intent,
-        gives_way: bool = True,
     ) -> model.Change: ...
     def getCaptureDates(self, corpus: str, wave: str, keys: list[str]) -> list[int]: ...
     def storeRecords(
@@ -738,6 +751,15 @@ METHODS: dict[str, Method] = {
             0: (12, "success", blank(RuleSet), False),
         },
     ),
+    "markPages": Method(
+        {1: (11, "corpus", True), 2: (12, "held", blank(PageMark), True)},
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
+            0: (12, "success", blank(PageMark), False),
+        },
+    ),
     "listStoredUrls": Method(
         {
             1: (11, "corpus", True),
@@ -840,9 +862,8 @@ METHODS: dict[str, Method] = {
             3: (15, "reread", (12, blank(model.UrlTable)), True),
             4: (12, "returning", blank(model.UrlTable), True),
             5: (12, "intent", blank(model.Intent), True),
-            6: (2, "gives_way", True),
         },
-        {"gives_way": True},
+        {},
         {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),

@@ -21,7 +21,7 @@ from typing import TypeVar
 
 from vortex_idl.domain.corpus_names import slug
 from vortex_idl.domain.work_titles import title_of
-from vortex_idl.generated.errors import Unavailable
+from vortex_idl.generated.errors import Refused, Unavailable
 from vortex_idl.generated.work import Work
 
 T = TypeVar("T")
@@ -53,6 +53,8 @@ class Call:
     """When it began the step that it is making, if that can give way."""
     asked_to_give_way: bool = False
     has_given_way: bool = False
+    subject: object = None
+    """What its first try was to delete. See `require_same`."""
     cancelled: bool = False
     lasting: bool = False
     """It has begun a change that cannot be taken back."""
@@ -146,6 +148,14 @@ def giving_way() -> Iterator[None]:
     finally:
         with _mutex:
             call.step_began, call.asked_to_give_way = None, False
+
+
+def require_same(subject: object, words: str) -> None:
+    """Refuse a deletion that has given way, if it would now take something else than at first."""
+    call = current()
+    if call.has_given_way and call.subject not in (None, subject):
+        raise Refused(f"Nothing was deleted, as somebody has just changed {words}. Look again.")
+    call.subject = subject
 
 
 class Calls:

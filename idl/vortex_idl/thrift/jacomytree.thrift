@@ -73,6 +73,17 @@ struct Rereading {
   3: i32 since = 0
   /** Unless it is empty, a page below `under` must also be derived, or have one of these in its key. */
   4: list<string> marks = []
+  /** Unless it is 0, only those of these pages whose id is below it. */
+  5: i32 older_than = 0
+  /** Unless it is 0, only those of these pages whose id is this or more. It is quick if they are few. */
+  6: i32 not_older_than = 0
+}
+
+/** It stands for the pages that were stored at one moment, for as long as none of them changes. */
+struct PageMark {
+  1: string token = ""
+  /** Pages that are stored later have this id or a higher one. */
+  2: i32 next_id = 0
 }
 
 /** The prefixes that entities own in some parts of the tree, and those that users released. */
@@ -374,6 +385,13 @@ service JacomyTree extends store.Store {
   RuleSet getRules(1: string corpus)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
+  /**
+   * `held` again, if none of its pages has been dropped, respelled or renamed since it was given.
+   * Otherwise a new mark, which also ends any other.
+   */
+  PageMark markPages(1: string corpus, 2: PageMark held)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
   /** The stored URLs that Core must read again for a change of rules, 50,000 at a time. */
   StoredUrls listStoredUrls(1: string corpus, 2: Rereading rereading, 3: string cursor = "")
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
@@ -409,11 +427,8 @@ service JacomyTree extends store.Store {
   UndoPlan planRevert(1: string corpus, 2: i32 step, 3: bool again)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
-  /**
-   * The second half, with the plan's `last` and its pages as the rules to come read them. If the user
-   * asked for the latest step, it must not give way (work.thrift): the next try would find another.
-   */
-  model.Change revertStep(1: string corpus, 2: i32 last, 3: list<model.UrlTable> reread, 4: model.UrlTable returning, 5: model.Intent intent, 6: bool gives_way = true)
+  /** The second half, with the plan's `last` and its pages as the rules to come read them. */
+  model.Change revertStep(1: string corpus, 2: i32 last, 3: list<model.UrlTable> reread, 4: model.UrlTable returning, 5: model.Intent intent)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   // ------------------------------------------------------------ Documents that were not just fetched

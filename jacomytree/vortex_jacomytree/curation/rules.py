@@ -8,7 +8,7 @@ import numpy as np
 
 from vortex_idl.domain import keys
 from vortex_idl.domain.rule_versions import PIN
-from vortex_idl.generated.jacomytree import Rereading, RuleSet, StoredUrls
+from vortex_idl.generated.jacomytree import PageMark, Rereading, RuleSet, StoredUrls
 from vortex_idl.generated.model import Change, Intent, Prefix, Rule, UrlTable
 from vortex_idl.rpc import work
 from vortex_idl.rpc.packed_tables import each_unpacked
@@ -76,12 +76,18 @@ def _next_keys(corpus: Corpus, table: str, low: str, high: str, most: int) -> tu
     return count, last + " " if count == most else high
 
 
+def mark_pages(corpus: Corpus, held: PageMark) -> PageMark:
+    return corpus.page_table.mark(held)
+
+
 def list_urls(corpus: Corpus, rereading: Rereading, cursor: str) -> StoredUrls:
     """The stored URLs that Core must read again, a part at a time.
 
     Each range of keys comes in turn, and then all renamed pages, so a URL may come twice. The
     cursor holds the number of the part, and the place reached in it.
     """
+    if rereading.not_older_than:
+        return _list_new_urls(corpus, rereading, cursor)
     under, recent = keys.outermost(rereading.under), keys.outermost(rereading.recent_under)
     ranges = [(key, 0, rereading.marks) for key in under]
     ranges += [(key, rereading.since, []) for key in recent]
@@ -112,12 +118,39 @@ def list_urls(corpus: Corpus, rereading: Rereading, cursor: str) -> StoredUrls:
         rows += found
         seen += count
         part += not after
-    rows = list(dict.fromkeys(rows))
+    end_id = rereading.older_than or corpus.page_table.next_id
+    rows = [row for row in dict.fromkeys(rows) if row[0] < end_id]
+    more = cursor_at(part, after) if part < len(ranges) + bool(under) else None
+    return _stored_urls(corpus, rows, seen, more)
+
+
+def _list_new_urls(corpus: Corpus, which: Rereading, cursor: str) -> StoredUrls:
+    """The same choice of pages, made by going through the newest ids and not through the keys."""
+    table, under, recent = corpus.page_table, tuple(which.under), tuple(which.recent_under)
+
+    def is_chosen(page: int, key: str) -> bool:
+        is_marked = not which.marks or page in table.derived or any(m in key for m in which.marks)
+        return (
+            (is_marked and key.startswith(under))
+            or (page >= which.since and key.startswith(recent))
+            or (bool(under) and page in table.renames)
+        )
+
+    (first,) = read_cursor(cursor, int) if cursor else (which.not_older_than,)
+    query = "SELECT id, key, url FROM pages WHERE id >= ? ORDER BY id LIMIT ?"
+    rows = corpus.db.rows(query, first, URLS_AT_ONCE)
+    more = cursor_at(rows[-1][0] + 1) if len(rows) == URLS_AT_ONCE else None
+    return _stored_urls(corpus, [row for row in rows if is_chosen(*row[:2])], len(rows), more)
+
+
+def _stored_urls(
+    corpus: Corpus, rows: list[tuple[int, str, str]], seen: int, cursor: str | None
+) -> StoredUrls:
     return StoredUrls(
         keys=[row[1] for row in rows],
         urls=[row[2] for row in rows],
         derived=[index for index, row in enumerate(rows) if row[0] in corpus.page_table.derived],
-        cursor=cursor_at(part, after) if part < len(ranges) + bool(under) else None,
+        cursor=cursor,
         seen=seen,
         of_all=len(corpus.page_table) + len(corpus.page_table.renames),
     )

@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from vortex_idl.generated.errors import Refused, WebEntityNotFound
 from vortex_idl.generated.model import ROOT, Change, Intent
@@ -53,7 +53,6 @@ def step(
     intent: Intent,
     answer: writes.Answer | None = None,
     reversal: bool = False,
-    gives_way: bool = True,
 ) -> Iterator[Change]:
     """Run the block as one curation step: a transaction that is journalled and can be undone.
 
@@ -74,8 +73,7 @@ def step(
         raise writes.Repeated(first)
     answer = answer or Change(summary="")
     db, change, now = corpus.db, writes.change_in(answer), int(time.time())
-    turns = work.giving_way() if gives_way else nullcontext()
-    with suppress(_Discarded), turns, corpus.transaction(), ExitStack() as stages:
+    with suppress(_Discarded), work.giving_way(), corpus.transaction(), ExitStack() as stages:
         first_page = corpus.page_table.next_id
         number = db.insert_row(
             """INSERT INTO steps (time, author, summary, first_page, end_page, first_entity)

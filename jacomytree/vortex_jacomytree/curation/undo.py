@@ -89,7 +89,7 @@ def undo(corpus: Corpus, number: int, reread: list[UrlTable]) -> None:
     chain = chains.latest_edit(corpus.db)
     if chain.original != number:
         raise Refused(_OVERTAKEN)
-    revert(corpus, chain.last, reread, UrlTable(), Intent(), gives_way=False)
+    revert(corpus, chain.last, reread, UrlTable(), Intent())
 
 
 def revert(
@@ -98,10 +98,9 @@ def revert(
     reread: list[UrlTable],
     returning: UrlTable,
     intent: Intent,
-    gives_way: bool = True,
 ) -> Change:
     """Reverse the last step of a chain. The tables are Core's reading of the plan's pages."""
-    with step(corpus, intent, reversal=True, gives_way=gives_way) as change:
+    with step(corpus, intent, reversal=True) as change:
         db, chain = corpus.db, chains.chain_of(corpus.db, last)
         if chain.last != last:
             raise Refused(_OVERTAKEN)

@@ -10,6 +10,7 @@ from pathlib import Path
 from vortex_idl.generated.errors import Refused, Unavailable
 from vortex_idl.generated.evidence import Erasure, ErasureRequest
 from vortex_idl.generated.model import EntityRef, Intent
+from vortex_idl.rpc import work
 from vortex_jacomytree import database
 from vortex_jacomytree.curation.steps import pluralised
 from vortex_jacomytree.database import IN_LIST, Database, as_json
@@ -28,6 +29,7 @@ from vortex_jacomytree.erasure import (
 from vortex_jacomytree.erasure.mentions import Names
 from vortex_jacomytree.erasure.scope import Scope
 from vortex_jacomytree.library import Library
+from vortex_jacomytree.long_work import interruptible
 from vortex_jacomytree.upgrades.upgrader import describe_space, space_needed
 
 
@@ -134,15 +136,17 @@ def _extent(db: Database, request: ErasureRequest) -> str:
 def erase(library: Library, name: str, request: ErasureRequest, intent: Intent) -> Erasure:
     path = library.existing(name)
     if intent.preview:
-        with library.using(name) as corpus, closing(corpus.open_reader()) as db:
+        with library.using(name) as corpus, closing(corpus.open_reader()) as db, interruptible(db):
             scope = Scope(db, request)
             erasure = _plan(db, scope).erasure
             erasure.extent = _extent(db, request)
     else:
-        with library.closed(name):
+        # It never gives way: a merge or a split that it let through would change what goes.
+        with library.closed(name, can_stop=True):
             library.prepare(name, library.existing(name))
             scope, erasure = _delete_rows(path, request, intent.author)
-            library.prepare(name, path)
+            with work.stage("Writing the file anew"):
+                library.prepare(name, path)
         erasure.done = True
     erasure.unreached += remains.other_corpora(library, path, scope)
     return erasure
@@ -150,7 +154,7 @@ def erase(library: Library, name: str, request: ErasureRequest, intent: Intent) 
 
 def _delete_rows(path: Path, request: ErasureRequest, author: str) -> tuple[Scope, Erasure]:
     # Closing the connection rolls back whatever has failed.
-    with closing(database.open_for_writing(path)) as db:
+    with closing(database.open_for_writing(path)) as db, interruptible(db):
         db.run("BEGIN IMMEDIATE")
         scope = Scope(db, request)
         extent = _extent(db, request)
@@ -165,14 +169,17 @@ def _delete_rows(path: Path, request: ErasureRequest, author: str) -> tuple[Scop
                 "Nothing was erased, as the disk is too full to write the corpus anew. "
                 f"{describe_space(path, folder)} Make room, and erase again."
             )
-        plan = _plan(db, scope)
+        with work.stage("Finding what goes"):
+            plan = _plan(db, scope)
         plan.erasure.extent = extent
         _record(db, scope, author, plan.summary)
-        plan.carry_out()
+        with work.stage("Removing it"):
+            plan.carry_out()
         peeks.remove(db, scope)
         db.run("DELETE FROM rendered_hosts WHERE host NOT IN (SELECT host FROM queue)")
         db.run("UPDATE writes SET answer = NULL")  # Any of them may hold a name or an address.
         index.rebuild(db)
+        work.point_of_no_return()
         db.run("COMMIT")
     return scope, plan.erasure
 

@@ -7,6 +7,7 @@ index is built again, and each word must be found in a text.
 
 from contextlib import closing
 
+from vortex_idl.rpc import work
 from vortex_jacomytree import database
 from vortex_jacomytree.database import Database
 from vortex_jacomytree.text_index import index
@@ -16,7 +17,8 @@ _WORDS = "SELECT token, spelling FROM words"
 
 def rebuild(db: Database) -> None:
     with closing(database.connect(None)) as scratch:
-        index.rebuild(db, words_in=scratch)
+        with work.stage("Indexing the other texts", 1000) as report:
+            index.rebuild(db, scratch, lambda done: report(round(1000 * done)))
         unused = [
             word
             for word in db.execute(_WORDS)

@@ -5,12 +5,14 @@ told of every change, so an edit of a boundary regroups all waves at once.
 """
 
 import json
+import secrets
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Protocol
 
 import numpy as np
 
+from vortex_idl.generated.jacomytree import PageMark
 from vortex_jacomytree import page_urls
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.memory import stored_owners, wave_pages
@@ -56,9 +58,22 @@ class PageTable:
         )
         self.owner.grow(self.next_id)
         self._load_owners()
+        self._mark: PageMark | None = None
 
     def __len__(self) -> int:
         return len(self.owner.values)
+
+    def mark(self, held: PageMark) -> PageMark:
+        """Core reads pages without a lock, and learns from this whether they have changed since."""
+        if not self._mark or self._mark != held:
+            self._mark = PageMark(token=secrets.token_hex(8), next_id=self.next_id)
+        return self._mark
+
+    def _revise(self, ids: Iterable[int]) -> None:
+        """Call it when stored pages go, or change in their address, their rename or `derived`."""
+        if (mark := self._mark) and any(page < mark.next_id for page in ids):
+            self._rollback.add(partial(setattr, self, "_mark", mark))
+            self._mark = None
 
     # ------------------------------------------------------------ Keys and ids
 
@@ -99,10 +114,12 @@ class PageTable:
             query = "INSERT OR IGNORE INTO former_urls SELECT ?, id, ? FROM waves WHERE id != ?"
             db.run(query, page, old, wave)
             page_urls.write(db, page, url)
+            self._revise([page])
 
     def drop(self, ids: list[int]) -> None:
         """Forget, in every wave, pages that nothing refers to."""
         db, among = self._db, as_json(ids)
+        self._revise(ids)
         self.set_renames(dict.fromkeys(ids))
         self.set_derived(ids, False)
         db.run(f"DELETE FROM stored_pages WHERE id {IN_LIST}", among)
@@ -151,6 +168,7 @@ class PageTable:
         changed = [page for page, target in targets.items() if self.renames.get(page) != target]
         if not changed:
             return
+        self._revise(changed)
         before = [(wave, wave.leading_to(changed)) for wave in self.followers.values()]
         # The old targets are kept as an array, since a rule on `*` may change millions.
         old = id_array(self.renames.get(page, 0) for page in changed)
@@ -170,6 +188,7 @@ class PageTable:
 
     def set_derived(self, ids: Iterable[int], derived: bool) -> None:
         for page in [page for page in ids if (page in self.derived) != derived]:
+            self._revise([page])
             self._rollback.put(self.derived, page, derived or None)
             if derived:
                 self._db.run("INSERT INTO derived VALUES (?)", page)

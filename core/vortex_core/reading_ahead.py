@@ -1,0 +1,88 @@
+"""Reading the stored pages under new rules before the corpus is locked.
+
+That can take minutes, and users go on deciding meanwhile. So a change of rules is prepared twice.
+The first time fills a `PageReader`, with no lock. The second is under the lock, and reads only the
+pages that were stored in between. If one of the older pages has changed, as an undo or an erasure
+may make it, JacomyTree says so, and all are read again. So the result is always that of one reading
+under the lock.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from vortex_core import rule_changes
+from vortex_core.rulebook import Rulebook
+from vortex_idl.generated.errors import Unavailable
+from vortex_idl.generated.jacomytree import JacomyTree, PageMark, Rereading
+from vortex_idl.generated.model import UrlTable
+from vortex_idl.rpc import following, transport, work
+
+# After so many readings that a colleague has outdated, the pages are read under the lock.
+TRIES = 3
+
+
+class PageReader:
+    """Until `read_ahead` is called, it keeps nothing."""
+
+    def __init__(self, tree: JacomyTree, corpus: str) -> None:
+        self._tree, self._corpus = tree, corpus
+        self._mark: PageMark | None = None
+        # What was asked for, and the tables of the marked pages.
+        self._kept: list[tuple[object, list[UrlTable]]] = []
+
+    def read_ahead(self, prepare: Callable[["PageReader"], object]) -> None:
+        self._renew_mark()
+        for _ in range(TRIES):
+            mark = self._mark
+            prepare(self)
+            if self._renew_mark() == mark:
+                return
+
+    def _renew_mark(self) -> PageMark:
+        mark = self._tree.markPages(self._corpus, self._mark or PageMark())
+        if mark != self._mark:
+            self._mark, self._kept = mark, []
+        return mark
+
+    def reread(
+        self,
+        which: Rereading,
+        new: Rulebook,
+        old: Rulebook | None = None,
+        with_aliases: bool = True,
+    ) -> list[UrlTable]:
+        """`reread` of rule_changes.py."""
+
+        def read(part: Rereading) -> list[UrlTable]:
+            return rule_changes.reread(self._tree, self._corpus, part, new, old, with_aliases)
+
+        if not self._mark:
+            return read(which)
+        first_new = self._renew_mark().next_id
+        asked = which, new.stored, old and old.stored, with_aliases
+        tables = next((tables for one, tables in self._kept if one == asked), None)
+        if tables is None:
+            self._kept.append((asked, tables := read(replace(which, older_than=first_new))))
+        return tables + read(replace(which, not_older_than=first_new))
+
+
+@contextmanager
+def standing_back() -> Iterator[None]:
+    """If the block's step gives way to a decision, pause, and go on after the block.
+
+    The client would send the whole call again. All the pages would then be read anew, and an undo
+    of the latest step would reverse the very decision that it let through.
+    """
+    try:
+        yield
+    except Unavailable as error:
+        if not error.gave_way:
+            raise
+        work.current().has_given_way = True
+        end = time.monotonic() + following.STANDS_BACK
+        with work.stage("Letting a decision through") as report:
+            while (left := end - time.monotonic()) > 0:
+                time.sleep(min(left, transport.LOOK_EVERY))
+                report(0)
