@@ -12,10 +12,8 @@ from vortex_jacomytree.comparison import links as link_changes
 from vortex_jacomytree.comparison import sites as site_changes
 from vortex_jacomytree.corpus import Corpus, in_wave
 from vortex_jacomytree.crawling import (
-    advances,
     backlog,
     batches,
-    frontiers,
     iterations,
     outages,
     requests,
@@ -252,8 +250,8 @@ class Service:
     getBacklog = on_corpus(backlog.get)
     listQueued = on_corpus(backlog.list_queued)
     storeResults = on_corpus(batches.store, lock=False)
-    getFrontiers = on_corpus(frontiers.get)
-    advanceVisits = on_corpus(advances.advance)
+    getFrontiers = on_corpus(batches.get_frontiers, lock=False)
+    advanceVisits = on_corpus(batches.advance, lock=False)
 
     choosePeeks = on_corpus(choosing.choose, lock=False)
     queuePeeks = on_corpus(peek_queue.add)

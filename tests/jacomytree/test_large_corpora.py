@@ -70,7 +70,7 @@ def test_an_entity_has_the_same_pages_and_links_with_the_index_as_without(checke
     assert seen(16) == seen(1000)
 
 
-def test_a_batch_in_parts_stores_what_it_does_whole(tmp_path, monkeypatch):
+def test_a_crawl_in_parts_stores_what_it_does_whole(tmp_path, monkeypatch):
     web = {
         "a.test/": sites.page(*(f"a.test/{n}" for n in range(6)), "b.test/?utm_source=a"),
         "a.test/0": sites.moved("https://a.test/new"),
@@ -78,11 +78,13 @@ def test_a_batch_in_parts_stores_what_it_does_whole(tmp_path, monkeypatch):
         "a.test/2": sites.moved("https://d.test/"),
         "a.test/4": sites.page("c.test/x", "e.test/", "a.test/0"),
         "a.test/new": sites.page("f.test/"),
+        "g.test/": sites.page("g.test/1", "a.test/9"),
+        "g.test/1": sites.page("g.test/2"),
     }
 
     def crawled(name):
         (tmp_path / name).mkdir()
-        sites.seed(rig := Rig(tmp_path / name), "a.test")
+        sites.seed(rig := Rig(tmp_path / name), "a.test", "g.test")
         assert rig.links() == []  # It is done only while somebody reads the corpus.
         sites.crawl(rig, web, depth=2)
         assert rig.tree.checkCorpus(NAME) == []
@@ -96,6 +98,7 @@ def test_a_batch_in_parts_stores_what_it_does_whole(tmp_path, monkeypatch):
     commits, whole = crawled("whole")
     monkeypatch.setattr(corpus_module, "MANY_PAGES", 0)
     monkeypatch.setattr(batches, "PAGES_IN_PART", 2)
+    monkeypatch.setattr(batches, "ADMITTED_IN_PART", 1)
     more, in_parts = crawled("parts")
     assert in_parts == whole
     assert more > commits

@@ -117,7 +117,9 @@ def _add_visits(corpus: Corpus, iteration: Iteration, effects: Effects, outside:
     ):
         if (heir := effects.merged_into[entity]) in outside:
             add([heir], id, held)
-    if named or not outside:
+    # Without `revealed` only IN entities are taken up, so most edits need no look at the others.
+    may_be_due = revealed or is_crawled_by_default(corpus.status.values[list(outside)]).any()
+    if named or not (outside and may_be_due):
         return len(outside) < count
     altered = list(effects.gained)
     if outside & (effects.new_starts | effects.new_limits | effects.new_status):

@@ -76,6 +76,16 @@ def get(corpus: Corpus, entities: list[int], shorteners: list[str]) -> list[Fron
     return found
 
 
+def are_apart(corpus: Corpus, entities: list[int]) -> bool:
+    """Whether `get` would give each of these visits a frontier of its own."""
+    if not (iteration := iterations.running(corpus)):
+        return False
+    if any(options.is_web for options in Walk(corpus, iteration, []).options.values()):
+        return False
+    query = f"SELECT 1 FROM visits WHERE entity {IN_LIST} AND {UNFINISHED} AND level < 0"
+    return not corpus.db.value(query, as_json(entities))
+
+
 def _settings(walk: Walk, rows: list[sqlite3.Row]) -> FullSettings:
     """The visits of a frontier share their options."""
     return walk.options[rows[0]["options"]].full
