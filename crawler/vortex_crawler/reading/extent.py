@@ -42,7 +42,8 @@ def squeezed(text: str) -> str:
 def passages(root: etree._Element, regions: Regions) -> list[Passage]:
     """A sample of those outside links and menus."""
     # Most pages have paragraphs, and to look at only those is several times quicker.
-    if len(found := _sample(_long_openings(root), regions)) < FEW_PASSAGES:
+    texts = [(one, text) for one in root.iter(*_BLOCKS) if len(text := _opening(one)) > LABEL]
+    if len(found := _sample(texts, regions)) < FEW_PASSAGES:
         texts = [
             (text.getparent().getparent() if text.is_tail else text.getparent(), text)
             for text in _LONG_TEXTS(root)
@@ -51,23 +52,17 @@ def passages(root: etree._Element, regions: Regions) -> list[Passage]:
     return found
 
 
-def _long_openings(root: etree._Element) -> list[tuple[etree._Element, str]]:
-    """The blocks that begin with a long text, or have one after a first child that comes early."""
-    found = []
-    for block in root.iter(*_BLOCKS):
-        text = block.text
-        if not (text and len(text := text.strip()) > LABEL):
-            if len(block):
-                first = block[0]
-                text = first.tail
-                if not (text and len(text.strip()) > LABEL):
-                    text = first.text if first.tag in ("span", "font") else None
-            else:
-                text = block.tail if block.tag == "br" else None
-            if not (text and len(text := text.strip()) > LABEL):
-                continue
-        found.append((block, text))
-    return found
+def _opening(block: etree._Element) -> str:
+    """The text with which it begins, or that follows its first child if that comes early."""
+    if block.tag == "br":
+        return (block.tail or "").strip()
+    text = (block.text or "").strip()
+    if len(text) <= LABEL and len(block):
+        first = block[0]
+        text = (first.tail or "").strip()
+        if len(text) <= LABEL and first.tag in ("span", "font"):
+            text = (first.text or "").strip()
+    return text
 
 
 def _sample(texts: list[tuple[etree._Element, str]], regions: Regions) -> list[Passage]:
