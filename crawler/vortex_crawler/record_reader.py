@@ -1,19 +1,12 @@
 """A process that reads records for Core, just as a worker reads the replies that it fetches.
 
 It makes no request. Core writes a pickled `Record` and `Settings` to its standard input, and gets
-a pickled `Fetch` back. All three are types of the IDL. The process ends when its input does, so it
-never outlives Core.
+a pickled `Fetch` back. All three are types of the IDL.
 """
 
 import asyncio
 import faulthandler
-import gc
 import io
-import os
-import pickle
-import signal
-import sys
-from contextlib import suppress
 
 from vortex_crawler.archive.addresses import ArchiveAddresses
 from vortex_crawler.fault import Fault, too_large
@@ -27,8 +20,10 @@ from vortex_crawler.result_budget import ResultBudget
 from vortex_idl.domain.documents import ARCHIVE_HEADER
 from vortex_idl.domain.settings import full
 from vortex_idl.generated.crawl import Archive, Fetch, Task
+from vortex_idl.generated.model import Settings
 from vortex_idl.generated.records import Record
 from vortex_idl.generated.settings import FullSettings
+from vortex_idl.processes.reading import Send, serve
 
 # A read that takes this many seconds ends the process, and Core sets that record aside.
 STUCK_AFTER = 150.0
@@ -73,20 +68,16 @@ def _check_type_and_size(reply: Reply, record: Record, max_bytes: int) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.set_threshold(20_000)
-    # Whatever a library prints must not get in among the answers.
-    answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     reader, loop = Reader(ResultBudget()), asyncio.new_event_loop()
     reader.extraction_timeout = EXTRACTION_TIMEOUT
-    with suppress(EOFError, OSError, pickle.UnpicklingError):
-        while True:
-            record, settings = pickle.load(sys.stdin.buffer)
-            faulthandler.dump_traceback_later(STUCK_AFTER, exit=True)
-            pickle.dump(loop.run_until_complete(read(record, full(settings), reader)), answers)
-            answers.flush()
-            faulthandler.cancel_dump_traceback_later()
+
+    def handle(request: tuple[Record, Settings], send: Send) -> None:
+        record, settings = request
+        faulthandler.dump_traceback_later(STUCK_AFTER, exit=True)
+        send(loop.run_until_complete(read(record, full(settings), reader)))
+        faulthandler.cancel_dump_traceback_later()
+
+    serve(handle)
     reader.close()
 
 

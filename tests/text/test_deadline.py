@@ -10,6 +10,7 @@ import pytest
 from tests.text.layouts import H1, TEXT, document, tagged
 from vortex_crawler.reading import documents, main_text, reader
 from vortex_crawler.result_budget import ResultBudget
+from vortex_idl.processes import reading
 
 PAGE = documents.Document("https://a.example/", main_text=True)
 END = '<p>The <a href="https://b.example/">last</a> words</p>'
@@ -45,7 +46,7 @@ def test_a_page_that_is_hard_to_extract_keeps_its_links_and_text(name):
 
 @pytest.mark.parametrize("blow", [signal.SIGSEGV, signal.SIGSTOP], ids=["crash", "hang"])
 def test_the_next_page_is_extracted_after_a_crash_or_a_hang(monkeypatch, blow):
-    receive, others, struck = reader._receive, set(psutil.Process().children()), []
+    receive, others, struck = reading.receive, set(psutil.Process().children()), []
 
     def strike_once_the_links_are_sent(process):
         reply = receive(process)
@@ -63,7 +64,7 @@ def test_the_next_page_is_extracted_after_a_crash_or_a_hang(monkeypatch, blow):
         pages.close()
         return lost, following
 
-    monkeypatch.setattr(reader, "_receive", strike_once_the_links_are_sent)
+    monkeypatch.setattr(reading, "receive", strike_once_the_links_are_sent)
     monkeypatch.setattr(reader, "MAX_DEATHS", 1)
     lost, following = asyncio.run(scenario())
     assert is_whole_but_for_its_main_text(lost)
@@ -71,7 +72,7 @@ def test_the_next_page_is_extracted_after_a_crash_or_a_hang(monkeypatch, blow):
 
 
 def test_readers_that_are_killed_before_and_after_the_links_cost_the_page_nothing(monkeypatch):
-    receive, waits = reader._receive, []
+    receive, waits = reading.receive, []
 
     def kill_the_first_two(process):
         waits.append(process)
@@ -81,7 +82,8 @@ def test_readers_that_are_killed_before_and_after_the_links_cost_the_page_nothin
             process.stdout.read()
         return receive(process)
 
-    monkeypatch.setattr(reader, "_receive", kill_the_first_two)
+    monkeypatch.setattr(reading, "receive", kill_the_first_two)
+    monkeypatch.setattr(reader, "receive", kill_the_first_two)
     pages = reader.Reader(ResultBudget())
     pages.extraction_timeout = 60
     fetch = asyncio.run(pages.read(PAGE, io.BytesIO(PLAIN.encode())))

@@ -4,30 +4,22 @@ Before it extracts a main text, it sends the Fetch as it then stands, marked as 
 """
 
 import faulthandler
-import gc
-import pickle
-import signal
 import sys
 from contextlib import suppress
-from functools import partial
 
 from vortex_crawler.fault import Fault
 from vortex_crawler.reading import documents
 from vortex_idl.generated.crawl import Fetch
 from vortex_idl.generated.model import Outcome
+from vortex_idl.processes.reading import Send, serve
 
 MAX_MEMORY = 1024**3
 
 
-def _send(answer: Fetch | tuple[Outcome, str], is_final: bool) -> None:
-    pickle.dump((answer, is_final), sys.stdout.buffer)
-    sys.stdout.buffer.flush()
-
-
-def _answer(document: documents.Document, raw: bytes) -> Fetch | tuple[Outcome, str]:
+def _answer(document: documents.Document, raw: bytes, send: Send) -> Fetch | tuple[Outcome, str]:
     try:
         data = documents.decompress(document, raw)
-        return documents.read(document, data, before_extraction=partial(_send, is_final=False))
+        return documents.read(document, data, before_extraction=lambda fetch: send((fetch, False)))
     except Fault as fault:
         return fault.outcome, fault.detail
     except MemoryError:
@@ -36,22 +28,22 @@ def _answer(document: documents.Document, raw: bytes) -> Fetch | tuple[Outcome, 
         return "unreadable", repr(error)
 
 
+def _handle(request: tuple[documents.Document, bytes, float], send: Send) -> None:
+    document, raw, timeout = request
+    # Should the worker be killed, nobody else would end a read that hangs.
+    faulthandler.dump_traceback_later(timeout + 1, exit=True)
+    send((_answer(document, raw, send), True))
+    faulthandler.cancel_dump_traceback_later()
+
+
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the worker, which ends this.
-    gc.set_threshold(20_000)
     if sys.platform == "linux":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(ValueError):  # The limit may be lower already.
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
-    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
-        while True:
-            document, raw, timeout = pickle.load(sys.stdin.buffer)
-            # Should the worker be killed, nobody else would end a read that hangs.
-            faulthandler.dump_traceback_later(timeout + 1, exit=True)
-            _send(_answer(document, raw), is_final=True)
-            faulthandler.cancel_dump_traceback_later()
+    serve(_handle)
 
 
 if __name__ == "__main__":

@@ -5,20 +5,14 @@ library loses all their batches. A child process can be limited in time and memo
 costs one document. So PDFs and very large pages go there, and so do pages whose main text takes an
 extractor. The rest are read in place, which is faster.
 
-A child may die through no fault of its document, as when the system kills it for want of memory. So
-the document goes to a new child, and is blamed only once several have died of it. A child sends a
-page's links and text before it extracts from the same tree. If it is the extraction that hangs or
-kills them, only the main text is lost.
+A child sends a page's links and text before it extracts from the same tree. If it is the extraction
+that hangs or kills it, only the main text is lost.
 """
 
 import asyncio
 import logging
-import pickle
 import re
-import subprocess
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import IO
 
@@ -31,13 +25,20 @@ from vortex_crawler.reading.rounds import Rounds
 from vortex_crawler.result_budget import ResultBudget
 from vortex_idl.generated.crawl import Fetch
 from vortex_idl.generated.model import Outcome
+from vortex_idl.processes.reading import (
+    CRASHED,
+    MAX_DEATHS,
+    PIPE_ERRORS,
+    ReadingProcess,
+    ask,
+    receive,
+)
 
 log = logging.getLogger(__name__)
 
 # A tree can take forty times the room of its source, and its parse holds up every other host.
 LARGE_BYTES = 1_500_000
 PROCESSES = 2
-MAX_DEATHS = 3
 READ_TIMEOUT = 30.0
 EXTRACTION_TIMEOUT = 10.0
 IDLE_TIMEOUT = 20.0
@@ -64,9 +65,9 @@ class Reader:
         self.extraction_timeout = EXTRACTION_TIMEOUT
         self._budget = budget
         self._rounds = Rounds(budget)
-        self._children = [_ReadingProcess()]
+        self._children = [_Child()]
         # Last in, first out: a second process runs only when the first is busy.
-        self._free: asyncio.LifoQueue[_ReadingProcess] = asyncio.LifoQueue()
+        self._free: asyncio.LifoQueue[_Child] = asyncio.LifoQueue()
         self._free.put_nowait(self._children[0])
 
     async def read(self, document: Document, body: IO[bytes]) -> Fetch:
@@ -86,7 +87,7 @@ class Reader:
 
     def _add_child(self) -> None:
         if len(self._children) < PROCESSES:
-            self._children.append(_ReadingProcess())
+            self._children.append(_Child())
             self._free.put_nowait(self._children[-1])
 
     def close(self) -> None:
@@ -120,11 +121,11 @@ def _read_in_worker(document: Document, body: IO[bytes]) -> Fetch | None:
         return None
 
 
-class _ReadingProcess:
+class _Child:
     """A reading process, started on demand and stopped when idle or in trouble."""
 
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process = ReadingProcess("vortex_crawler.reading.child")
         self._idle: asyncio.TimerHandle | None = None
 
     async def read(
@@ -135,11 +136,11 @@ class _ReadingProcess:
         request = (document, raw, timeout + extraction_timeout)
         answer: Fetch | tuple[Outcome, str] | None = None
         for deaths in range(1, MAX_DEATHS + 1):
-            process = self._start()
+            process = self._process.start()
             try:
-                answer, is_final = await self._reply(partial(_exchange, process, request), timeout)
+                answer, is_final = await self._reply(partial(ask, process, request), timeout)
                 if not is_final:
-                    final, _ = await self._reply(partial(_receive, process), extraction_timeout)
+                    final, _ = await self._reply(partial(receive, process), extraction_timeout)
                     answer = final if isinstance(final, Fetch) else answer
             except Fault as fault:
                 if isinstance(fault, _Died) and deaths < MAX_DEATHS:
@@ -154,13 +155,6 @@ class _ReadingProcess:
         assert answer
         raise Fault(*answer)
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        if not self._process or self._process.poll() is not None:
-            self.stop()
-            command = [sys.executable, "-P", "-m", "vortex_crawler.reading.child"]
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        return self._process
-
     async def _reply(self, wait: Callable[[], _Reply], timeout: float) -> _Reply:
         try:
             async with asyncio.timeout(timeout):
@@ -169,26 +163,9 @@ class _ReadingProcess:
             self.stop()
             if isinstance(error, TimeoutError):
                 raise Fault("unreadable", f"reading took more than {timeout:g} s") from error
-            if isinstance(error, OSError | EOFError | pickle.UnpicklingError):
-                raise _Died("unreadable", "it crashed its reader") from error
+            if isinstance(error, PIPE_ERRORS):
+                raise _Died("unreadable", CRASHED) from error
             raise
 
     def stop(self) -> None:
-        if process := self._process:
-            self._process = None
-            process.kill()
-            with suppress(OSError), process:  # Leaving it closes the pipes and reaps the process.
-                pass
-
-
-def _exchange(process: subprocess.Popen[bytes], request: object) -> _Reply:
-    assert process.stdin
-    pickle.dump(request, process.stdin)
-    process.stdin.flush()
-    return _receive(process)
-
-
-def _receive(process: subprocess.Popen[bytes]) -> _Reply:
-    assert process.stdout
-    reply: _Reply = pickle.load(process.stdout)
-    return reply
+        self._process.stop()
