@@ -22,15 +22,17 @@ def reads_host_only(rule: Rule) -> bool:
 def boundary(rule: Rule, url: Url) -> str:
     """The key of the prefix that a rule gives a URL. Empty when it gives none."""
     kind, count = split_kind(rule.kind)
-    site = url.site.key
+    site, host = url.site.key, url.site.host
     match kind:
-        case "domain" | "subdomain" | "subdomain-N" if is_ip_or_localhost(url.host):
+        case "domain" | "subdomain" | "subdomain-N" if is_ip_or_localhost(host):
             return site
         case "domain" | "subdomain-N":
-            domain = registrable(url.host)
-            return _extended(host_key(domain), host_key(url.host), count) if domain else ""
+            domain = registrable(host)
+            if domain == host:
+                return site if "|t:" not in site else host_key(host)
+            return _extended(host_key(domain), host_key(host), count) if domain else ""
         case "subdomain":
-            return host_key(url.host)
+            return host_key(host)
         case "path-N":
             return _extended(site, keys.without_query(url.key), count)
         case "prefix+N":
@@ -46,29 +48,17 @@ def boundary(rule: Rule, url: Url) -> str:
 
 def proposal(rule: Rule, url: Url, key: str) -> Proposal | None:
     """The entity to create on the prefix `key`. None if that is a public suffix."""
-    if is_public_suffix(key):
+    site = url.site
+    if is_public_suffix(key, site.host if key == site.key else ""):
         return None
-    if keys.site(key) == url.site.key:
+    if key == site.key or keys.site(key) == site.key:
         # The scheme and the `www.` that are known to work.
-        origin = url.site.origin
+        origin = site.origin
     else:
         origin = f"{url.href.partition(':')[0]}://{keys.bare_url(keys.site(key))}"
-    address = f"{origin}/{keys.bare_url(key).partition('/')[2]}"
+    address = f"{origin}/{'' if key == site.key else keys.bare_url(key).partition('/')[2]}"
     prefix = Prefix(key=key, page=rule.kind == "page", url=address)
     return Proposal(prefix=prefix, name=keys.label(key), rule=rule_text(rule))
-
-
-def of_domain(url: Url, rule: str) -> Proposal | None:
-    """A shortcut for the rule `domain`, on a URL whose site is a whole domain. Otherwise None.
-
-    `rule` is its text.
-    """
-    site = url.site
-    host = site.host
-    if "xn--" in host or "|t:" in site.key or registrable(host) != host or host.startswith("["):
-        return None
-    prefix = Prefix(key=site.key, url=site.origin + "/")
-    return Proposal(prefix=prefix, name=host, rule=rule)
 
 
 def _extended(start: str, key: str, count: int) -> str:

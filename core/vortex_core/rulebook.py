@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from vortex_core import creation_rules, url_exceptions
 from vortex_core.former_addresses import is_banned_under_former_address
-from vortex_core.rules import CREATION, MARK_KINDS, WHOLE_WEB, rule_text
+from vortex_core.rules import CREATION, MARK_KINDS, WHOLE_WEB
 from vortex_core.shipped_rules import shipped_rules
 from vortex_core.url import InvalidUrl, Url
 from vortex_idl.domain import keys, rule_versions
@@ -306,19 +306,19 @@ class Rulebook:
         return summary
 
     def _plain_site(self, url: Url) -> SiteRules | None:
-        """Most new sites are a whole domain that no rule names, and are quicker to sum up."""
+        """Most new sites fall under the whole web's rule and no other, so none need be sought."""
         site, rule = url.site.key, self._plain_rule
         if not rule or site in self._paths_to_rules or len(self._ruled_ancestors(site)) > 1:
             return None
-        proposal = creation_rules.of_domain(url, rule)
-        return SiteRules(False, True, proposal) if proposal else None
+        key = creation_rules.boundary(rule, url)
+        return SiteRules(False, True, creation_rules.proposal(rule, url, key))
 
     @cached_property
-    def _plain_rule(self) -> str:
-        """The whole web's rule as text, if that is `domain` and nothing else bears on a site."""
+    def _plain_rule(self) -> Rule | None:
+        """The whole web's rule, if it reads only the host and nothing else bears on a site."""
         rule = self._creation.get("", _DEFAULT)
         is_alone = not (self.bans or "" in self._exceptions)
-        return rule_text(rule) if rule.kind == "domain" and is_alone else ""
+        return rule if is_alone and creation_rules.reads_host_only(rule) else None
 
     def _any_site(self, url: Url) -> SiteRules:
         site = url.site.key

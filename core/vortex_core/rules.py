@@ -7,6 +7,7 @@ in each slot: all creation rules share one, as do `keep-params` and `only-param`
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from vortex_core.patterns import pattern
 from vortex_core.suffixes import domain_of, host_of, is_public_suffix
@@ -56,6 +57,7 @@ _NUMBERED = re.compile(r"(subdomain-|path-|prefix\+)([0-9]{1,2})")
 GROUP = re.compile(r"[\\$]([0-9])")
 
 
+@lru_cache(maxsize=100)
 def split_kind(kind: str) -> tuple[str, int]:
     """`path-2` is (`path-N`, 2)."""
     match = _NUMBERED.fullmatch(kind)
@@ -64,7 +66,10 @@ def split_kind(kind: str) -> tuple[str, int]:
 
 def rule_text(rule: Rule) -> str:
     """A rule as a user would type it."""
-    return " ".join([rule.prefix or WHOLE_WEB, rule.kind, *(a or '""' for a in rule.arguments)])
+    text = f"{rule.prefix or WHOLE_WEB} {rule.kind}"
+    for argument in rule.arguments:
+        text += " " + (argument or '""')
+    return text
 
 
 def listing_order(rule: Rule) -> tuple[bool, str, str, str]:

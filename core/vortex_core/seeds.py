@@ -156,10 +156,12 @@ def _read(
 ) -> tuple[list[_Accepted], UrlTable]:
     """The seeds that the rules accept, and a table of them. The others get their error."""
     accepted, builder, edits = [], TableBuilder(book), dict[str, EntityEdit]()
+    has_bans = bool(book.bans)
     for seed, result in zip(work.counted("Reading the addresses", seeds), results, strict=False):
         try:
             target = url = read_url(seed.url)
-            ban_checks.check_url(book, url)
+            if has_bans:
+                ban_checks.check_url(book, url)
             if book.may_change(url):
                 target = book.read(url).url
                 _refuse_short_link(book, seed, target)

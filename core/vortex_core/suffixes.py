@@ -41,15 +41,18 @@ def domain_of(host: str) -> str:
 
 
 def host_key(host: str) -> str:
-    labels = [host] if is_ip_or_localhost(host) else reversed(host.split("."))
-    return "h:" + "|h:".join(labels) + "|"
+    labels = host if is_ip_or_localhost(host) else "|h:".join(host.split(".")[::-1])
+    return f"h:{labels}|"
 
 
 def host_of(key: str) -> str:
     return ".".join(token[2:] for token in reversed(keys.tokens(keys.site(key))) if token[0] == "h")
 
 
-def is_public_suffix(key: str) -> bool:
-    """The key holds every site under a suffix. `gov.uk/visas` does not: it is one site's path."""
-    host = host_of(key)
-    return not key or (key == host_key(host) and registrable(host) is None)
+def is_public_suffix(key: str, host: str = "") -> bool:
+    """The key holds every site under a suffix. `gov.uk/visas` does not: it is one site's path.
+
+    A caller that knows the key's host may give it.
+    """
+    host = host or host_of(key)
+    return not key or (registrable(host) is None and key == host_key(host))

@@ -8,7 +8,7 @@ leads to it, and no link or seed has named it.
 
 from vortex_core.rulebook import Rulebook
 from vortex_core.url import ErasedUrl, Url
-from vortex_idl.generated.model import Proposal, UrlTable
+from vortex_idl.generated.model import Proposal, ProposalColumns, UrlTable
 
 
 class TableBuilder:
@@ -19,7 +19,7 @@ class TableBuilder:
         self._by_key: dict[str, int] = {}
         self._urls: list[str] = []
         self._proposed: list[int] = []
-        self._proposals: list[Proposal] = []
+        self._proposals = ProposalColumns()
         self._by_prefix: dict[tuple[str, bool], int] = {}
         self._aliases: dict[int, int] = {}
         self._derived: set[int] = set()
@@ -81,7 +81,7 @@ class TableBuilder:
             keys=list(self._by_key),
             urls=self._urls,
             proposed=self._proposed,
-            proposals=self._proposals,
+            proposal_columns=self._proposals,
             aliases=self._aliases,
             derived=sorted(self._derived),
         )
@@ -107,8 +107,12 @@ class TableBuilder:
 
     def _propose(self, row: int, proposal: Proposal | None) -> None:
         if proposal:
-            prefix = proposal.prefix
-            number = self._by_prefix.setdefault((prefix.key, prefix.page), len(self._proposals))
-            if number == len(self._proposals):
-                self._proposals.append(proposal)
+            prefix, columns = proposal.prefix, self._proposals
+            number = self._by_prefix.setdefault((prefix.key, prefix.page), len(columns.keys))
+            if number == len(columns.keys):
+                columns.keys.append(prefix.key)
+                columns.pages.append(prefix.page)
+                columns.urls.append(prefix.url)
+                columns.names.append(proposal.name)
+                columns.rules.append(proposal.rule)
             self._proposed[row] = number

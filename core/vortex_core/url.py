@@ -43,8 +43,10 @@ class ErasedUrl(InvalidUrl):
         super().__init__("it was erased from this corpus, and cannot be stored again")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Site:
+    """URLs share it, so never change one. Frozen, it would take three times as long to make."""
+
     origin: str
     """The scheme, host and port as they were written: `http://www.example.org:8080`."""
     host: str
@@ -185,9 +187,9 @@ def _serialised(text: str, base: str | None = None) -> str:
 def _site(origin: str) -> Site:
     if not _PLAIN_ORIGIN(origin) or "xn--" in origin:
         origin = _serialised(origin).removesuffix("/")
-    host, colon, port = origin.partition("://")[2].rpartition(":")
-    if not colon or port.endswith("]"):
-        host, port = host + colon + port, ""
+    host, port = origin.partition("://")[2], ""
+    if ":" in host and not host.endswith("]"):
+        host, _, port = host.rpartition(":")
     host = host.removesuffix(".")
     if not host.startswith("["):
         if len(host) > MAX_HOST_LENGTH or not _HOST_NAME(host):

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from itertools import chain
 from operator import attrgetter
@@ -86,7 +86,7 @@ def blank(cls: type[Any]) -> Callable[[], Any]:
             setattr(value, name, factory())
         return value
 
-    return build
+    return build if factories else partial(object.__new__, cls)
 
 
 def missing_field(value: Any) -> str | None:

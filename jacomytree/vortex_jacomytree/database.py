@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from importlib.resources import files
 from itertools import chain, islice
 from pathlib import Path, PurePath
@@ -43,6 +43,11 @@ def one_of(words: Iterable[str]) -> str:
 
 class Database(sqlite3.Connection):
     """A connection, with a short form for each usual shape of result."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        # Entered around each `insert_many`, with the name of its table. The journal sets it.
+        self.around_inserts: Callable[[str], AbstractContextManager[object]] = nullcontext
 
     def value(self, query: str, *parameters: Any) -> Any:
         """The first column of the first row, or None."""
@@ -81,12 +86,14 @@ class Database(sqlite3.Connection):
         into = f"{table} ({', '.join(columns)})"
         start = f"INSERT OR {'IGNORE' if or_ignore else 'FAIL'} INTO {into} VALUES "
         rest = iter(rows)
-        while some := list(islice(rest, ROWS_AT_ONCE)):
-            marks = f"({', '.join('?' * len(some[0]))})"
-            if len(some) < ROWS_AT_ONCE:  # Each other size of statement would have to be compiled.
-                self.executemany(start + marks, some)
-            else:
-                self.execute(start + ", ".join([marks] * len(some)), [*chain.from_iterable(some)])
+        with self.around_inserts(table):
+            while some := list(islice(rest, ROWS_AT_ONCE)):
+                marks = f"({', '.join('?' * len(some[0]))})"
+                if len(some) < ROWS_AT_ONCE:  # Each other size would have to be compiled.
+                    self.executemany(start + marks, some)
+                else:
+                    values = [*chain.from_iterable(some)]
+                    self.execute(start + ", ".join([marks] * len(some)), values)
 
 
 def file_uri(path: PurePath) -> str:

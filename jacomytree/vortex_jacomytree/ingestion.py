@@ -16,8 +16,9 @@ from vortex_idl.generated.model import EntityStatus, UrlTable
 from vortex_jacomytree import stop_entries
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.memory.arrays import id_array
-from vortex_jacomytree.memory.prefixes import address, length
+from vortex_jacomytree.memory.prefixes import address
 from vortex_jacomytree.memory.statuses import status_code
+from vortex_jacomytree.proposals import proposals_of
 from vortex_jacomytree.stored_words import DISCOVERED, OUT
 
 
@@ -112,29 +113,28 @@ def claim_proposals(
     prefixes = corpus.prefixes
     free = {
         index: proposal
-        for index, proposal in enumerate(table.proposals)
-        if prefixes.holder(proposal.prefix) is None
+        for index, proposal in enumerate(proposals_of(table))
+        if prefixes.holder(proposal) is None
     }
     claimed = Claimed({}, {}, [])
     if not free:
         return claimed
-    tombstoned = prefixes.tombstoned(proposal.prefix.key for proposal in free.values())
-    places = [] if are_seeds else [proposal.prefix.key for proposal in free.values()]
+    tombstoned = prefixes.tombstoned(proposal.key for proposal in free.values())
+    places = [] if are_seeds else [proposal.key for proposal in free.values()]
     listed, first = stop_entries.covering(corpus.db, places), corpus.next_entity()
     with prefixes.claiming() as claim:
         for row, index in enumerate(table.proposed):
             if index not in free or (wanted and not wanted(row)):
                 continue
-            prefix, name, rule = free[index].prefix, free[index].name, free[index].rule
-            _, key, page = prefixes.match(table.keys[row])
-            if (len(key), page) < length(prefix) and (prefix.key, prefix.page) not in tombstoned:
+            one = free[index]
+            if prefixes.would_own(one, table.keys[row]) and (one.key, one.page) not in tombstoned:
                 del free[index]
                 claimed.created[row] = entity = first + len(claimed.records)
-                claim(prefix, entity)
-                status = OUT if prefix.key in listed else DISCOVERED
+                claim(one, entity)
+                status = OUT if one.key in listed else DISCOVERED
                 if status == OUT:
                     claimed.stopped.append(entity)
-                claimed.records[entity] = NewEntity(name, status, address(prefix), rule)
+                claimed.records[entity] = NewEntity(one.name, status, address(one), one.rule)
     return claimed
 
 
@@ -177,6 +177,7 @@ def ingest_rows(corpus: Corpus, table: UrlTable, rows: set[int], iteration: int 
         urls=[table.urls[row] for row in kept],
         proposed=[table.proposed[row] for row in kept],
         proposals=table.proposals,
+        proposal_columns=table.proposal_columns,
         aliases={place[row]: place[table.aliases[row]] for row in rows & table.aliases.keys()},
         derived=[place[row] for row in kept if row not in rows],
     )

@@ -24,6 +24,7 @@ difference, through `note`.
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import Any
@@ -59,6 +60,8 @@ BOOKKEEPING = ("id", "modified_at", "found_in", "found_on")
 
 # Undo deletes the entities that a step has made, so their edits in that step need no record.
 _FIRST_NEW_ENTITY = "(SELECT first_entity FROM steps WHERE id = recorded_step())"
+
+_ANY_ID = 2**62
 
 Record = dict[str, Any]
 
@@ -113,6 +116,12 @@ class Journal:
         # The step being recorded, or 0.
         self.step = 0
         db.create_function("recorded_step", 0, lambda: self.step)
+        # New rows above this id are left to `_recording_together`.
+        self._last_id_triggered = _ANY_ID
+        db.create_function(
+            "last_id_triggered", 0, lambda: self._last_id_triggered if self.step else -1
+        )
+        db.around_inserts = self._recording_together
         self._columns = {
             table: db.column("SELECT name FROM pragma_table_info(?)", table) for table in TABLES
         }
@@ -138,17 +147,38 @@ class Journal:
             if table == "entities":
                 differs = f"({differs}) AND old.id < {_FIRST_NEW_ENTITY}"
             for event, condition, values in (
-                ("INSERT", "1", "new.id, NULL"),
-                ("UPDATE", differs, f"old.id, {old}"),
-                ("DELETE", "1", f"old.id, {old}"),
+                ("INSERT", "new.id <= last_id_triggered()", "new.id, NULL"),
+                ("UPDATE", f"recorded_step() AND ({differs})", f"old.id, {old}"),
+                ("DELETE", "recorded_step()", f"old.id, {old}"),
             ):
                 db.execute(
                     f"""CREATE TEMP TRIGGER record_{table}_{event} AFTER {event} ON main.{table}
-                    WHEN recorded_step() AND ({condition}) BEGIN
+                    WHEN {condition} BEGIN
                         INSERT INTO journal (step, table_name, row, before)
                         VALUES (recorded_step(), '{table}', {values});
                     END"""
                 )
+
+    @contextmanager
+    def _recording_together(self, table: str) -> Iterator[None]:
+        """Record the rows that the block appends to a table with one statement, at its end.
+
+        That takes half the time of a trigger for each. The block must write nothing else.
+        """
+        if not (self.step and table in self._columns):
+            yield
+            return
+        last = self._db.value(f"SELECT coalesce(max(id), -1) FROM {table}")
+        self._last_id_triggered = last
+        try:
+            yield
+        finally:
+            self._last_id_triggered = _ANY_ID
+        self._db.run(
+            f"""INSERT OR FAIL INTO journal (step, table_name, row)
+            SELECT ?, '{table}', id FROM {table} WHERE id > ?""",
+            *(self.step, last),
+        )
 
     def note(self, table: str, row: int, before: Record) -> None:
         """Record a change that no trigger sees."""

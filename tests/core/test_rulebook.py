@@ -295,4 +295,4 @@ def test_table_agrees_with_each_url_read_alone_and_its_aliases_end_at_once(lines
         number = table.proposed[end]
         rule = rules.creation_rule(target.key)
         expected = "" if rules.is_shortener(target.key) else boundary(rule, target)
-        assert (table.proposals[number].prefix.key if number >= 0 else "") == expected
+        assert (table.proposal_columns.keys[number] if number >= 0 else "") == expected

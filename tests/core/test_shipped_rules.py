@@ -217,7 +217,7 @@ def test_a_crawled_hashbang_link_reaches_the_account_only_under_the_newer_rules(
         assert list(map(builder.add, fetch.links)) == [0, 1]
         table = builder.table()
         assert table.urls == ["https://b.example/", f"https://{account}{'/' * (rules is FIRST)}"]
-        assert ([one.name for one in table.proposals], table.aliases) == (
+        assert (table.proposal_columns.names, table.aliases) == (
             ["b.example", account],
             {},
         )

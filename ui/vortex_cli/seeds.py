@@ -29,6 +29,7 @@ from vortex_client import (
     file_kind,
     read_seeds,
 )
+from vortex_idl.bulk import no_collection
 
 SHOWN_SEEDS = 20
 
@@ -108,6 +109,7 @@ def add_seeds(
     return report.seeds
 
 
+@no_collection()
 def add(
     urls: Urls = None,
     file: File = None,

@@ -22,6 +22,7 @@ _KEY = re.compile(
 )
 _FILE = re.compile(r"p:[^|]+\.[A-Za-z][A-Za-z0-9]{0,5}\|$")
 _SITE = re.compile(r"(?:h:[^|]*\|)*(?:t:\d+\|)?")
+_ASCII_HOST = re.compile(r"(?:h:(?!xn--)[\w-]++\|)++", re.ASCII).fullmatch
 _HOME_NAME = r"(?:index|default|home|main|start|accueil|[a-z]{2}(?:[-_][a-z]{2})?)(?:\.\w+)?"
 _HOME_PATH = re.compile(rf"(?:p:{_HOME_NAME}\|)*", re.IGNORECASE)
 
@@ -143,6 +144,8 @@ def url(key: str) -> str:
 
 def label(key: str) -> str:
     """The key for people to read, with the host and escapes decoded: `café.example/été`."""
+    if _ASCII_HOST(key):
+        return ".".join(key[2:-1].split("|h:")[::-1])
     host, slash, rest = bare_url(key).partition("/")
     if "xn--" in host:
         with suppress(UnicodeError):

@@ -293,6 +293,24 @@ class Proposal(Struct):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
+class ProposalColumns(Struct):
+    """See `struct ProposalColumns` in model.thrift."""
+
+    keys: list[str] = field(default_factory=list)
+    pages: list[bool] = field(default_factory=list)
+    urls: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    rules: list[str] = field(default_factory=list)
+    thrift_spec: ClassVar[Spec] = {
+        1: (15, "keys", 11, False),
+        2: (15, "pages", 2, False),
+        3: (15, "urls", 11, False),
+        4: (15, "names", 11, False),
+        5: (15, "rules", 11, False),
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class UrlTable(Struct):
     """See `struct UrlTable` in model.thrift."""
 
@@ -303,6 +321,7 @@ class UrlTable(Struct):
     aliases: dict[int, int] = field(default_factory=dict)
     derived: list[int] = field(default_factory=list)
     packed: bytes | None = None
+    proposal_columns: ProposalColumns | None = None
     thrift_spec: ClassVar[Spec] = {
         1: (15, "keys", 11, False),
         2: (15, "urls", 11, False),
@@ -311,6 +330,7 @@ class UrlTable(Struct):
         5: (13, "aliases", (8, 8), False),
         6: (15, "derived", 8, False),
         7: (18, "packed", False),
+        8: (12, "proposal_columns", blank(ProposalColumns), False),
     }
 
 

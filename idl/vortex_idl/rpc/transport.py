@@ -1,6 +1,5 @@
 """The one Thrift client and server: framed, on loopback, behind the data folder's secret."""
 
-import gc
 import hmac
 import logging
 import os
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 
 from thriftpy2.thrift import TApplicationException, TException, TMessageType
 
+from vortex_idl.bulk import no_collection
 from vortex_idl.generated.errors import Refused, Unavailable
 from vortex_idl.rpc import work
 from vortex_idl.wire import Fields, Message, Method, VortexError, encode, missing_field
@@ -259,11 +259,8 @@ class Server(socketserver.ThreadingTCPServer):
         """A large call holds a million objects until it ends, and no cycle for Python to find."""
         if len(frame) < LARGE_CALL:
             return self._answer(frame)
-        gc.disable()
-        try:
+        with no_collection():
             return self._answer(frame)
-        finally:
-            gc.enable()
 
     def _answer(self, frame: bytes) -> bytes:
         name, sequence = "", 0

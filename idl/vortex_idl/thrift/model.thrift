@@ -79,6 +79,16 @@ struct Proposal {
   3: required string rule
 }
 
+/** Many `Proposal`s, in lists of one length, which travel in a third of the time. */
+struct ProposalColumns {
+  /** These three are of the prefix. No rule proposes a host prefix. */
+  1: list<Key> keys = []
+  2: list<bool> pages = []
+  3: list<string> urls = []
+  4: list<string> names = []
+  5: list<string> rules = []
+}
+
 /** Many URLs as Core has read them, in columns. Other structs refer to its rows by number. */
 struct UrlTable {
   /** Distinct keys. */
@@ -93,6 +103,8 @@ struct UrlTable {
   6: list<i32> derived = []
   /** In the tables of a change of rules: all of the above, as in rpc/packed_tables.py. */
   7: optional binary packed
+  /** If given, it takes the place of `proposals`. */
+  8: optional ProposalColumns proposal_columns
 }
 
 /** A creation rule or an exception. */

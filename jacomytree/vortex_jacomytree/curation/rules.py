@@ -21,6 +21,7 @@ from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.journal import Record
 from vortex_jacomytree.memory.arrays import Array
 from vortex_jacomytree.paging import cursor_at, read_cursor
+from vortex_jacomytree.proposals import proposals_of
 from vortex_jacomytree.stored_words import CRAWL
 from vortex_jacomytree.wave_sql import ANY_WAVE
 
@@ -195,7 +196,7 @@ def write(corpus: Corpus, rules: list[Rule]) -> None:
 def _remove_untouched(corpus: Corpus, rules: list[str], reread: list[UrlTable]) -> None:
     """Remove what these rules made, but for the entities that the remaining rules would make."""
     tables = each_unpacked(reread, "Finding the entities that stay")
-    again = {corpus.prefixes.holder(one.prefix) for table in tables for one in table.proposals}
+    again = {corpus.prefixes.holder(one) for table in tables for one in proposals_of(table)}
     made = untouched.made_by(corpus, rules)
     entities.remove(corpus, sorted(made.difference(again)), tombstone=False)
 

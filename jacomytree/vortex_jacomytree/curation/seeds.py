@@ -1,7 +1,7 @@
 """Seeds: start pages, with the entities that the rules or the user give them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sized
+from collections.abc import Container, Sized
 from dataclasses import replace
 
 from vortex_idl.generated.errors import Refused
@@ -23,8 +23,9 @@ from vortex_jacomytree.curation import decisions, entities, start_page_edits, wr
 from vortex_jacomytree.curation.fields import MAX_NAME, FieldEdits
 from vortex_jacomytree.curation.overwrites import Overwrites
 from vortex_jacomytree.curation.steps import pluralised, step
-from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.fact_recording import note_seeds
+from vortex_jacomytree.memory.arrays import id_array
+from vortex_jacomytree.proposals import proposals_of
 from vortex_jacomytree.stored_words import IN
 
 
@@ -63,9 +64,8 @@ def plant_columns(
         overwrites, fields = Overwrites(corpus, intent, change), FieldEdits(corpus)
         statuses_before = corpus.status.values.copy()
         with work.stage("Making the entities"):
-            owners, settled = _make_entities(corpus, table, seeds)
+            pages, owners, settled = _make_entities(corpus, table, seeds)
         with work.stage("Storing the start pages"):
-            pages = ingestion.store_pages(corpus, table)
             starts = [
                 (entity, pages[row], table.urls[row], int(guessed))
                 for entity, row, guessed in zip(owners, seeds.rows, seeds.guessed, strict=True)
@@ -86,17 +86,17 @@ def plant_columns(
         decisions.record(corpus, intent, statuses_before, change.entities, decisions.IMPORT)
         what = table.urls[new[0][1]] if len(new) == 1 else pluralised(len(new), "seed")
         change.summary = f"Add {what}" if new else f"Edit {pluralised(len(owners), 'seed')}"
-        query = f"SELECT id, name, status FROM entities WHERE id {IN_LIST}"
-        rows = {row[0]: row for row in corpus.db.execute(query, (as_json(set(owners)),))}
         planted.entities, planted.known = owners, known
-        planted.names, planted.statuses = ([rows[id][at] for id in owners] for at in (1, 2))
+        described = settled | corpus.refs(set(owners).difference(settled))
+        planted.names = [described[id].name for id in owners]
+        planted.statuses = [described[id].status for id in owners]
     return planted
 
 
 def _make_entities(
     corpus: Corpus, table: UrlTable, seeds: PlantingColumns
-) -> tuple[list[int], set[int]]:
-    """Gives each seed's entity, and those entities whose name and status are already *settled*.
+) -> tuple[list[int], list[int], dict[int, ingestion.NewEntity]]:
+    """Gives each row's page, each seed's entity, and those whose name and status are *settled*.
 
     Most seeds of a long list are alone in a new entity, and so overwrite nothing. That entity's
     row is written once, with the seed's name and status in it.
@@ -105,19 +105,21 @@ def _make_entities(
     edits = [seeds.edits[number] for number in seeds.edit_numbers]
     _prepare_boundaries(corpus, table, rows, edits)
     made = ingestion.claim_proposals(corpus, table, are_seeds=True)
-    owners = corpus.prefixes.owners(table.keys[row] for row in rows)
+    corpus.page_table.regroup()
+    pages = ingestion.store_pages(corpus, table)
+    owners = corpus.page_table.owner.values[id_array(pages)[rows]].tolist()
     for index, edit in enumerate(edits):
         if edit.add_prefixes:
             owners[index] = corpus.prefixes.holder(edit.add_prefixes[0]) or owners[index]
-    counts, settled = Counter(owners), set[int]()
+    counts, settled = Counter(owners), {}
     for entity, name, edit in zip(owners, seeds.names, edits, strict=True):
         if counts[entity] == 1 and (record := made.records.get(entity)):
             name, status = name.strip(), edit.status or IN
             if len(name) <= MAX_NAME and is_entity_status(status):
                 record.name, record.status = name or record.name, status
-                settled.add(entity)
+                settled[entity] = record
     ingestion.store_entities(corpus, made)
-    return owners, settled
+    return pages, owners, settled
 
 
 def _prepare_boundaries(
@@ -125,7 +127,8 @@ def _prepare_boundaries(
 ) -> None:
     """Create the entities whose boundaries the user chose, and let the rules create the others."""
     prefixes = corpus.prefixes
-    deleted = prefixes.tombstoned(proposal.prefix.key for proposal in table.proposals)
+    proposals = proposals_of(table) if corpus.db.value("SELECT 1 FROM tombstones") else []
+    deleted = prefixes.tombstoned(proposal.key for proposal in proposals)
     for row, edit in zip(rows, edits, strict=True):
         if boundary := edit.add_prefixes:
             table.proposed[row] = -1
@@ -133,7 +136,7 @@ def _prepare_boundaries(
                 entities.take_prefix(corpus, entities.new_entity(corpus, edit), boundary[0])
         elif deleted and table.proposed[row] >= 0 and prefixes.owner(table.keys[row]) == ROOT:
             # To add a seed where one deleted an entity is to ask for it back.
-            prefixes.clear_tombstone(table.proposals[table.proposed[row]].prefix)
+            prefixes.clear_tombstone(proposals[table.proposed[row]])
 
 
 def _edit_fields(
@@ -142,7 +145,7 @@ def _edit_fields(
     seeds: PlantingColumns,
     owners: list[int],
     known: list[bool],
-    settled: set[int],
+    settled: Container[int],
 ) -> None:
     """Give the entities their seeds' tags, and the names and statuses that are not settled."""
     alike: dict[int, list[int]] = defaultdict(list)

@@ -11,6 +11,7 @@ which pages to read under them. Core passes the result to `revert`.
 
 import numpy as np
 
+from vortex_idl.bulk import no_collection
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.jacomytree import Rereading, UndoPlan
 from vortex_idl.generated.model import Change, Intent, Prefix, UrlTable
@@ -53,6 +54,7 @@ def _changes(corpus: Corpus, chain: Chain, *tables: str) -> list[RowChange]:
     return [] if chain.is_import else corpus.journal.changes(chain.last, *tables)
 
 
+@no_collection()
 def _plan(corpus: Corpus, chain: Chain) -> UndoPlan:
     """What Core needs in order to prepare the reversal. It changes nothing."""
     changes = _changes(corpus, chain, "rules", "prefixes", "tombstones")
@@ -92,6 +94,7 @@ def undo(corpus: Corpus, number: int, reread: list[UrlTable]) -> None:
     revert(corpus, chain.last, reread, UrlTable(), Intent())
 
 
+@no_collection()
 def revert(
     corpus: Corpus,
     last: int,

@@ -20,6 +20,7 @@ from vortex_idl.generated.model import ROOT, Prefix
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.memory.arrays import Array, parse_ints
 from vortex_jacomytree.memory.columns import Rollback
+from vortex_jacomytree.proposals import Proposed
 
 # The keys below a prefix make one range, since no key holds a character as high as char(127).
 _PAGES_BELOW = "(SELECT group_concat(id) FROM pages WHERE key >= {0} AND key < {0} || char(127))"
@@ -51,7 +52,7 @@ def length(prefix: Prefix) -> tuple[int, bool]:
     return len(prefix.key), prefix.page
 
 
-def address(prefix: Prefix) -> str:
+def address(prefix: Prefix | Proposed) -> str:
     return prefix.url or keys.url(prefix.key)
 
 
@@ -79,7 +80,7 @@ class Prefixes:
         if "|p:" in key:
             self._divided.add(key.partition("|p:")[0])
 
-    def holder(self, prefix: Prefix) -> int | None:
+    def holder(self, prefix: Prefix | Proposed) -> int | None:
         """The entity that has exactly this prefix, if any."""
         return self._table(prefix.page).get(prefix.key)
 
@@ -119,6 +120,20 @@ class Prefixes:
                 return self._branches[key], key, False
             key = key[: key.rfind("|", 0, -1) + 1]
         return ROOT, "", False
+
+    def would_own(self, prefix: Proposed, key: str) -> bool:
+        """Whether a prefix of a key would be longer than any that the key has."""
+        if self._pages or self._hosts:
+            _, held, page = self.match(key)
+            return (len(held), page) < (len(prefix.key), prefix.page)
+        shortest = len(prefix.key) + prefix.page
+        while len(key) >= shortest:
+            if key in self._branches:
+                return False
+            if len(key) == shortest:
+                break
+            key = key[: key.rfind("|", 0, -1) + 1]
+        return bool(shortest)
 
     def above(self, prefix: Prefix) -> int:
         """The entity that would own a prefix's pages if the prefix were removed."""
@@ -169,13 +184,14 @@ class Prefixes:
         )
         return {(key, bool(page)) for key, page in rows}
 
-    def clear_tombstone(self, prefix: Prefix) -> None:
+    def clear_tombstone(self, prefix: Prefix | Proposed) -> None:
         self._db.run("DELETE FROM tombstones WHERE key = ? AND page = ?", prefix.key, prefix.page)
 
     def clear_tombstones(self, among: list[Prefix]) -> None:
         if found := self.tombstoned(prefix.key for prefix in among):
             places = found.intersection((prefix.key, prefix.page) for prefix in among)
-            self._db.executemany("DELETE FROM tombstones WHERE key = ? AND page = ?", places)
+            rows = sorted((key, int(page)) for key, page in places)
+            self._db.executemany("DELETE FROM tombstones WHERE key = ? AND page = ?", rows)
 
     def assign(self, prefix: Prefix, entity: int) -> None:
         self._db.run(
@@ -186,11 +202,11 @@ class Prefixes:
         self.reload([(prefix.key, prefix.page)])
 
     @contextmanager
-    def claiming(self) -> Iterator[Callable[[Prefix, int], None]]:
+    def claiming(self) -> Iterator[Callable[[Prefix | Proposed, int], None]]:
         """Give a quicker `assign` for free prefixes. It writes the file once, as the block ends."""
         rows: list[tuple[str, int, int, str, int]] = []
 
-        def claim(prefix: Prefix, entity: int) -> None:
+        def claim(prefix: Prefix | Proposed, entity: int) -> None:
             key = prefix.key
             # Python's sqlite3 takes several times longer to pass on a bool than an int.
             rows.append((key, int(prefix.page), entity, address(prefix), int(prefix.host)))

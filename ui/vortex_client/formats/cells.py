@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
 _VALUE = re.compile(r"(?:\\[\\|]|[^|])+")
@@ -22,6 +23,8 @@ def join_values(values: Iterable[str]) -> str:
 
 
 def split_values(text: str) -> list[str]:
+    if "|" not in text and "\\" not in text:
+        return [value] if (value := text.strip()) else []
     values = (re.sub(r"\\([\\|])", r"\1", value).strip() for value in _VALUE.findall(text))
     return list(dict.fromkeys(filter(None, values)))
 
@@ -33,6 +36,7 @@ def clean_text(text: str) -> str:
     return text.replace("\0", "").replace("\r\n", "\n").strip()
 
 
+@lru_cache(maxsize=1000)
 def fold_name(name: str) -> str:
     """A column's name, whatever its case, accents, spaces and punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from vortex_client.formats.readers.tables import Table, quoted_list
 from vortex_client.formats.readers.urls import starts_like_url
 from vortex_client.formats.reports import ImportReport, Problem, SeedList
 from vortex_client.transfers.seed_import import import_seeds
+from vortex_idl.bulk import no_collection
 from vortex_idl.domain import keys
 from vortex_idl.domain.overwrites import drop_field
 from vortex_idl.domain.refused_items import refused_items
@@ -28,10 +30,14 @@ from vortex_idl.rpc.following import tracked
 
 PREVIEWED_ROWS = 20
 
+# The fields of a new entity are compared with those of a blank one.
+_BLANK = Entity(id=-1, name="", status="IN")
+
 PrefixId = tuple[str, bool]
 """A prefix's key, and whether it is a page prefix."""
 
 
+@no_collection()
 def import_entities(
     session: Session, source: Source, chosen: Strings, preview: bool, options: FileOptions
 ) -> ImportReport:
@@ -214,15 +220,14 @@ class ImportPlan:
             return self._report_problem(row, row.name or "", "The row has no prefix left.")
         if row.status and (old is None or row.status != old.status):
             edit.status = row.status
-        # The other fields of a new entity are compared with those of a blank one.
-        old = old or Entity(id=-1, name="", status="IN")
+        old = old or _BLANK
         if row.name and clean_text(row.name) != clean_text(old.name):
             edit.name = row.name
         if row.limits and row.limits != (old.depth, old.max_pages):
             edit.reset_limits, (edit.depth, edit.max_pages) = True, row.limits
         self._plan_pages(row, old, edit)
         self._plan_tags(row, old, edit)
-        if edit == EntityEdit(ids=[old.id]):
+        if edit.ids and edit == EntityEdit(ids=edit.ids):
             self.unchanged += 1
         else:
             self.edits[row.line] = edit
@@ -243,7 +248,9 @@ class ImportPlan:
         for url in row.start_pages:
             if address := self._address(row, url, "start page"):
                 exact = self._ours and starts_like_url(url)
-                starts.setdefault(address.key, replace(address, url=url) if exact else address)
+                if exact and url != address.url:
+                    address = replace(address, url=url)
+                starts.setdefault(address.key, address)
         held = {found.key for url in old.start_pages if (found := self._lookups[url].address)}
         if starts.keys() - held:
             edit.add_start_pages = list(starts.values())
@@ -267,7 +274,7 @@ class ImportPlan:
 
     def _imported_as(self, row: EntityRow) -> list[int]:
         """The entities that came with a row's id and name."""
-        name = name_digest(row.name)
+        name = name_digest(row.name) if self._imported else ""
         return self._imported.get((row.source_id or "", name), []) if name else []
 
     def with_source_ids(self) -> dict[int, EntityEdit]:
@@ -275,11 +282,13 @@ class ImportPlan:
         edits = {}
         for line, row in self._rows.items():
             edit, old = self.edits.get(line), self._matches.get(line)
-            stored = self._imported.get((row.source_id or "", name_digest(row.name)), [])
-            is_known = old and (old.id in stored or (self._ours and old.id == row.id))
+            is_known = old and (
+                (self._ours and old.id == row.id)
+                or old.id in self._imported.get((row.source_id or "", name_digest(row.name)), [])
+            )
             if row.source_id and not is_known and (edit or old):
-                edit = edit or EntityEdit(ids=[self._matches[line].id])
-                edit = replace(edit, source_id=row.source_id, source_name=row.name or "")
+                edit = copy(edit) if edit else EntityEdit(ids=[self._matches[line].id])
+                edit.source_id, edit.source_name = row.source_id, row.name or ""
             if edit:
                 edits[line] = edit
         return edits

@@ -60,7 +60,8 @@ class Table:
         return None
 
     def _is_wider_than_header(self, cells: list[str]) -> bool:
-        return bool(self.header) and any(map(str.strip, cells[len(self.header) :]))
+        width = len(self.header)
+        return 0 < width < len(cells) and any(map(str.strip, cells[width:]))
 
     def first_filled(self, index: int) -> str:
         """The column's first text, however far down it lies. No row is used up."""
@@ -125,6 +126,8 @@ def quoted_list(names: list[str]) -> str:
 def is_blank(cells: list[str]) -> bool:
     """Nothing but a Markdown table's rule, a code fence or a comment."""
     rest = cells[1:] if cells and cells[0].startswith(("#", "```")) else cells
+    if rest and rest[0][:1].isalnum():
+        return False
     return not any(cell.strip().strip("-:\0\x1a\ufeff") for cell in rest)
 
 
