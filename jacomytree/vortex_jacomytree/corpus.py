@@ -37,7 +37,7 @@ from vortex_idl.generated.errors import WebEntityNotFound
 from vortex_idl.generated.jacomytree import RuleSet
 from vortex_idl.generated.model import STATUSES, EntityRef, Settings
 from vortex_idl.rpc import work
-from vortex_jacomytree import database, wave_names
+from vortex_jacomytree import database
 from vortex_jacomytree.bans import StoredBans
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.journal import Journal
@@ -432,6 +432,6 @@ def in_wave(corpus: Corpus, name: str) -> Corpus:
     if not name:
         return WaveView(corpus, corpus.waves.current)
     with corpus.lock, work.holding(), work.stage("Loading the wave"):
-        wave = wave_names.find(corpus.db, name)
+        wave = corpus.waves.names.find(name)
         corpus.waves.ask_for(wave)
     return WaveView(corpus, wave)

@@ -18,6 +18,7 @@ from vortex_jacomytree.memory.pages import Pages
 from vortex_jacomytree.memory.ranks import RankCache
 from vortex_jacomytree.memory.weights import Weights
 from vortex_jacomytree.text_index.catalogue import Catalogue, TextTable
+from vortex_jacomytree.wave_names import WaveNames
 
 # How many waves stay in memory beside the current one. A comparison needs two.
 OTHER_WAVES = 3
@@ -50,6 +51,7 @@ class LoadedWaves:
         self._status = status
         self._count_nofollow = True
         self._own_places = ALL_PLACES
+        self.names = WaveNames(db, rollback)
         self.links = Links(db)
         self.text_table = TextTable(db, rollback)
         self.current: int = db.value("SELECT value FROM meta WHERE name = 'current_wave'")

@@ -22,7 +22,7 @@ from vortex_jacomytree.memory.arrays import Array, parse_ints
 from vortex_jacomytree.memory.pages import ABSENT
 from vortex_jacomytree.memory.places import MANUAL_CODE
 from vortex_jacomytree.stored_words import MANUAL
-from vortex_jacomytree.wave_sql import EVERY_WAVE
+from vortex_jacomytree.wave_sql import EVERY_WAVE, links_in
 
 KEYS_AT_ONCE, SOURCES_AT_ONCE = 50_000, 1000
 
@@ -115,7 +115,8 @@ class Links(NamedTuple):
 
 
 def sources(db: Database, wave: int) -> Array:
-    rest = f"(SELECT DISTINCT source FROM links WHERE wave IN ({EVERY_WAVE}, {wave}))"
+    each = (f"SELECT source FROM links WHERE {links_in(one)}" for one in (EVERY_WAVE, wave))
+    rest = f"({' UNION '.join(each)})"
     return numbers(db, "source", rest)[0]
 
 
@@ -124,7 +125,7 @@ def links(db: Database, wave: int, linking: Array, ends: Array) -> Iterator[Link
     linking = linking[np.argsort(ends[linking], kind="stable")]
     cuts = np.unique(np.searchsorted(ends[linking], ends[linking[::SOURCES_AT_ONCE]])).tolist()
     query = f"""SELECT source, origin, targets, places FROM {_SETS}
-        WHERE source {IN_LIST} AND +wave IN ({EVERY_WAVE}, {wave})"""
+        WHERE source {IN_LIST} AND wave IN ({EVERY_WAVE}, {wave})"""
     with work.stage("Counting the links", len(linking)) as report:
         for first, end in pairwise([*cuts, len(linking)]):
             report(first)

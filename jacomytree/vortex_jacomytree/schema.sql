@@ -82,6 +82,8 @@ CREATE TABLE links (
     PRIMARY KEY (source, wave, origin)
 ) WITHOUT ROWID;
 CREATE INDEX links_manual ON links (source) WHERE wave = 0;
+-- To load one of many waves without reading them all. A corpus of one wave pays nothing for it.
+CREATE INDEX links_later ON links (wave, source, origin, link_set) WHERE wave > 1;
 
 -- Rows of `links` may share a set, but only if they have the same source. No set is empty.
 CREATE TABLE link_sets (
@@ -552,6 +554,7 @@ CREATE TABLE iterations (
     revision INTEGER NOT NULL DEFAULT 0,  -- rises whenever a user changes its visits
     corpus_settings TEXT                  -- JSON: the corpus's settings when it began; NULL in format 1
 );
+CREATE INDEX iterations_wave ON iterations (wave);
 
 -- The options of entities that were crawled by name, where they are not their iteration's.
 CREATE TABLE own_options (

@@ -10,6 +10,7 @@ from vortex_jacomytree import access, check, disk, file_operations, waves
 from vortex_jacomytree.coding import agreement, codes, reconciling, rounds
 from vortex_jacomytree.comparison import links as link_changes
 from vortex_jacomytree.comparison import sites as site_changes
+from vortex_jacomytree.comparison.timeline import find_unknown
 from vortex_jacomytree.corpus import Corpus, in_wave
 from vortex_jacomytree.crawling import (
     backlog,
@@ -209,6 +210,7 @@ class Service:
     deleteWave = on_corpus(waves.delete, lock=False)
 
     diffWELinks = on_corpus(link_changes.diff, lock=False)
+    findUnknownLinks = on_corpus(find_unknown, lock=False)
     diffVerdicts = on_corpus(site_changes.diff_verdicts)
     diffTexts = on_corpus(site_changes.diff_texts)
 

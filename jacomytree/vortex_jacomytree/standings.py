@@ -16,7 +16,7 @@ from vortex_jacomytree.memory.arrays import Array, is_among, mask_of, parse_ints
 from vortex_jacomytree.memory.statuses import NO_ENTITY, is_crawled_by_default, is_excluded
 from vortex_jacomytree.stored_verdicts import outdated_code
 from vortex_jacomytree.stored_words import STOPPED
-from vortex_jacomytree.wave_sql import visited_in
+from vortex_jacomytree.wave_sql import visits_of
 
 _NAMES = (*VERDICTS, NO_VERDICT)
 _NONE, _STOPPED = _NAMES.index(NO_VERDICT), _NAMES.index(STOPPED)
@@ -90,7 +90,7 @@ def _read(corpus: Corpus) -> Standings:
     size = len(network.status)
     found = corpus.db.value(
         f"""SELECT group_concat({_PACKED}) FROM visits
-        WHERE kind = 'full' AND {visited_in(corpus.wave)}"""
+        WHERE kind = 'full' AND {visits_of(corpus.wave)}"""
     )
     visits = parse_ints(found)
     visits = visits[(visits >> 32) < size]

@@ -11,7 +11,7 @@ from vortex_idl.domain.verdicts import READ, counts_of
 from vortex_idl.generated.crawl import Tally
 from vortex_idl.generated.model import OutcomeCount, PerVerdictCode, Remedy, Verdict, VerdictCode
 from vortex_jacomytree.database import IN_LIST, Database, as_json
-from vortex_jacomytree.wave_sql import visited_in
+from vortex_jacomytree.wave_sql import visits_of
 
 # Format 1 stored no remedy.
 _USUAL_REMEDY: PerVerdictCode[Remedy | None] = {
@@ -50,7 +50,7 @@ def last_visits(db: Database, wave: int, ids: list[int]) -> list[sqlite3.Row]:
     """The latest visit in a wave of each of these entities that has one."""
     return db.records(
         f"""SELECT *, max(iteration) FROM visits
-        WHERE entity {IN_LIST} AND kind = 'full' AND {visited_in(wave)} GROUP BY entity""",
+        WHERE entity {IN_LIST} AND kind = 'full' AND {visits_of(wave)} GROUP BY entity""",
         as_json(ids),
     )
 

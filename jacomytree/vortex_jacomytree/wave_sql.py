@@ -19,6 +19,19 @@ def visited_in(wave: int) -> str:
     return f"+iteration IN (SELECT number FROM iterations WHERE wave = {wave:d})"
 
 
+def visits_of(wave: int) -> str:
+    """The same, where many waves may be read in turn. A range spares a look at all the others'."""
+    first, last = (
+        f"(SELECT {end}(number) FROM iterations WHERE wave = {wave:d})" for end in ("min", "max")
+    )
+    return f"iteration BETWEEN {first} AND {last} AND {visited_in(wave)}"
+
+
+def links_in(wave: int) -> str:
+    """A condition on `links`. SQLite uses the index `links_later` only if told that it applies."""
+    return f"(wave = {wave:d}{' AND wave > 1' * (wave > 1)})"
+
+
 def fetch_of(page: str, wave: int) -> str:
     """What follows JOIN, to give the row `f` of `fetches` for the page id in a column."""
     return f"fetches f ON f.wave = {wave:d} AND f.page = {page}"

@@ -60,15 +60,17 @@ def start(
     elif archive:
         raise Refused("A wave that is read from an archive needs a date.")
     with corpus.transaction():
-        name = wave_names.checked(corpus.db, name)
+        name = corpus.waves.names.checked(name)
         _require_no_crawl(corpus)
         query = """INSERT INTO waves (name, started_at, date, archive, window_days)
             VALUES (?, ?, ?, ?, ?)"""
-        _make_current(corpus, corpus.db.insert_row(query, name, int(time.time()), *source))
+        wave = corpus.db.insert_row(query, name, int(time.time()), *source)
+        corpus.waves.names.added(wave, name)
+        _make_current(corpus, wave)
 
 
 def use(corpus: Corpus, name: str) -> None:
-    if (wave := wave_names.find(corpus.db, name)) != corpus.wave:
+    if (wave := corpus.waves.names.find(name)) != corpus.wave:
         with corpus.transaction():
             _require_no_crawl(corpus)
             _make_current(corpus, wave)
@@ -76,16 +78,17 @@ def use(corpus: Corpus, name: str) -> None:
 
 def rename(corpus: Corpus, name: str, new_name: str) -> None:
     with corpus.transaction():
-        wave = wave_names.find(corpus.db, name)
-        new_name = wave_names.checked(corpus.db, new_name, wave)
+        wave = corpus.waves.names.find(name)
+        new_name = corpus.waves.names.checked(new_name, wave)
         corpus.db.run("UPDATE waves SET name = ? WHERE id = ?", new_name, wave)
+        corpus.waves.names.changed()
 
 
 def delete(corpus: Corpus, name: str) -> None:
     """Delete a wave with all that only it used. The entities that it revealed stay."""
     db = corpus.db
     with corpus.lock, work.giving_way(), corpus.transaction():
-        wave = wave_names.find(db, name)
+        wave = corpus.waves.names.find(name)
         work.require_same(wave, "the names of the waves")
         if not (newest := db.value("SELECT max(id) FROM waves WHERE id != ?", wave)):
             raise Refused(f"{name!r} is the only wave. Start another first, or delete the corpus.")
@@ -123,6 +126,7 @@ def _delete_rows(corpus: Corpus, wave: int) -> None:
     )
     db.run(f"DELETE FROM {UNFINISHED_REREADINGS}", wave)
     db.run("DELETE FROM waves WHERE id = ?", wave)
+    corpus.waves.names.changed()
 
 
 def _delete_unused_content(corpus: Corpus) -> None:

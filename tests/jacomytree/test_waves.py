@@ -297,3 +297,15 @@ def test_waves_stay_as_they_are_while_a_crawl_is_unfinished(both, state):
         with pytest.raises(Refused, match=f"crawl is {state} in the wave 'june'"):
             getattr(both.tree, call)(NAME, name)
     assert [wave.current for wave in waves(both)] == [False, True]
+
+
+def test_a_wave_beyond_the_limit_is_refused_until_one_is_deleted(rig, monkeypatch):
+    monkeypatch.setattr("vortex_jacomytree.wave_names.MAX_WAVES", 2)
+    rig.link(("a.test", "b.test"))
+    rig.tree.startWave(NAME, "second")
+    with pytest.raises(Refused, match="at most 2 waves"):
+        rig.tree.startWave(NAME, "third")
+    rig.tree.renameWave(NAME, "SECOND", "other")
+    rig.tree.deleteWave(NAME, "Other")
+    rig.tree.startWave(NAME, "second")
+    assert rig.tree.getStatus(NAME).waves == ["first", "second"]

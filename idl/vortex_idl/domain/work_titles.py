@@ -19,6 +19,7 @@ TITLES = {
         "Changing the rules": "addRule removeRule updateRules setRules updateShippedRules",
         "Reversing a step": "undo revert redoStep planUndo planRevert revertStep",
         "Starting a crawl": "startCrawl openIteration",
+        "Comparing the waves": "findUnknownLinks",
         "Deleting a wave": "deleteWave",
         "Freeing disk space": "pruneDocuments",
         "Erasing": "erase erasePages",

@@ -171,6 +171,7 @@ class Store(Protocol):
     def renameWave(self, corpus: str, name: str, new_name: str) -> None: ...
     def deleteWave(self, corpus: str, name: str) -> None: ...
     def diffWELinks(self, corpus: str, query: waves.DiffQuery) -> waves.LinkDiff: ...
+    def findUnknownLinks(self, corpus: str, sightings: waves.Sightings) -> list[list[int]]: ...
     def diffVerdicts(self, corpus: str, query: waves.DiffQuery) -> waves.VerdictChangeList: ...
     def diffTexts(self, corpus: str, query: waves.DiffQuery) -> waves.TextChangeList: ...
     def getCapture(
@@ -1043,6 +1044,15 @@ METHODS: dict[str, Method] = {
             2: (12, "unavailable", errors.Unavailable, False),
             3: (12, "missing", errors.WebEntityNotFound, False),
             0: (12, "success", blank(waves.LinkDiff), False),
+        },
+    ),
+    "findUnknownLinks": Method(
+        {1: (11, "corpus", True), 2: (12, "sightings", blank(waves.Sightings), True)},
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
+            0: (15, "success", (15, 8), False),
         },
     ),
     "diffVerdicts": Method(

@@ -77,6 +77,24 @@ class DiffQuery(Struct):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
+class Sightings(Struct):
+    """See `struct Sightings` in waves.thrift."""
+
+    waves: list[str] = field(default_factory=list)
+    sources: list[int] = field(default_factory=list)
+    targets: list[int] = field(default_factory=list)
+    seen: list[list[int]] = field(default_factory=list)
+    links: str = ""
+    thrift_spec: ClassVar[Spec] = {
+        1: (15, "waves", 11, False),
+        2: (15, "sources", 8, False),
+        3: (15, "targets", 8, False),
+        4: (15, "seen", (15, 8), False),
+        5: (11, "links", False),
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class LinkDiff(Struct):
     """See `struct LinkDiff` in waves.thrift."""
 

@@ -338,6 +338,13 @@ service Store {
   waves.LinkDiff diffWELinks(1: string corpus, 2: waves.DiffQuery query)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
 
+  /**
+   * For each wave, the places of the edges that it lacks, and that a diff with the nearest wave on
+   * either side that has them would call unknown.
+   */
+  list<list<i32>> findUnknownLinks(1: string corpus, 2: waves.Sightings sightings)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
   waves.VerdictChangeList diffVerdicts(1: string corpus, 2: waves.DiffQuery query)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable, 3: errors.WebEntityNotFound missing)
 

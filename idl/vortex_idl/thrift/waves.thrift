@@ -53,6 +53,18 @@ struct DiffQuery {
   8: string weight = "links"
 }
 
+/** Some entity links, and the waves that have them. */
+struct Sightings {
+  /** Their names, from the earliest time shown to the latest. */
+  1: list<string> waves = []
+  2: list<i32> sources = []
+  3: list<i32> targets = []
+  /** For each wave, the places in `sources` of the links that it has. */
+  4: list<list<i32>> seen = []
+  /** As in GraphQuery. */
+  5: string links = ""
+}
+
 /**
  * Entity links, in parallel lists: in the order of LINK_CHANGES, then the heaviest first.
  * All the slices are of the corpus as it stood at the first call.

@@ -16,8 +16,7 @@ short of it. We take it as not there only if all of this holds:
   is new cannot have been seen before, but an old one may only have slid out of reach.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
@@ -32,7 +31,6 @@ from vortex_jacomytree.memory.arrays import (
     pack,
     tally,
 )
-from vortex_jacomytree.stored_words import STOPPED
 
 # Says of each pair of pages whether the two are on one host.
 SameHost = Callable[[Array, Array], Array]
@@ -56,13 +54,14 @@ class Doubt(IntEnum):
     TARGET_NOT_A_NODE = 10
 
 
-_BY_SIGHT = {
+_DOUBT_OF_SIGHT = {
     Sight.UNTRIED: Doubt.NOT_REACHED,
     Sight.FAILED: Doubt.PAGE_FAILED,
     Sight.NOT_A_PAGE: Doubt.PAGE_FAILED,
     Sight.PARTIAL: Doubt.PARTLY_READ,
     Sight.WHOLE: Doubt.NONE,
 }
+_BY_SIGHT = np.array([_DOUBT_OF_SIGHT[each] for each in Sight], np.int8)
 
 
 def doubts(pairs: Array, having: Observation, lacking: Observation, same_host: SameHost) -> Array:
@@ -70,56 +69,34 @@ def doubts(pairs: Array, having: Observation, lacking: Observation, same_host: S
     sources, targets = pairs >> 32, pairs & 0xFFFFFFFF
     was_read = lacking.network.crawled_pages[sources] > 0
     found = np.where(was_read, Doubt.NONE, Doubt.SOURCE_NOT_READ).astype(np.int8)
-    if lacking.unarchived.any():
-        owners = lacking.graph.owner[lacking.unarchived]
-        unarchived = mask_of(owners[owners >= 0], len(lacking.network.status))
-        found[~was_read & unarchived[sources]] = Doubt.SOURCE_NOT_ARCHIVED
+    found[~was_read & lacking.partly_unarchived[sources]] = Doubt.SOURCE_NOT_ARCHIVED
     if was_read.any():
-        entities = mask_of(sources[was_read], len(lacking.network.status))
+        entities = distinct(sources[was_read])
         np.maximum(found, _page_doubts(pairs, entities, having, lacking, same_host), out=found)
-    if lacking.imported.any():
-        # Imported links come with no record of what was looked at, so their nodes stand for it.
-        nodes = _imported_nodes(lacking)
-        found[~lacking.attempted[sources] & nodes[sources] & nodes[targets]] = Doubt.NONE
+    # Imported links come with no record of what was looked at, so their nodes stand for it.
+    nodes = lacking.imported_nodes
+    found[~lacking.attempted[sources] & nodes[sources] & nodes[targets]] = Doubt.NONE
     return found
-
-
-def links_from(
-    wave: Observation, pages: Array, only_counted: bool = False
-) -> Iterator[tuple[Array, Array]]:
-    """Chunks of the sources and targets of the links out of the pages in a mask."""
-    view, rows = wave.graph.view, wave.graph.rows
-    if only_counted:
-        view = replace(view, counted=wave.counted)
-    return view.edges(rows[pages[view.canonical[view.sources[rows]]]])
-
-
-def pages_of(wave: Observation, entities: Array) -> Array:
-    # The owner of a page that is not in the wave is -1, which reads the appended False.
-    mask: Array = np.append(entities, False)[wave.graph.owner]
-    return mask
-
-
-def _imported_nodes(wave: Observation) -> Array:
-    nodes, owner = np.zeros(len(wave.network.status), bool), wave.graph.owner
-    for sources, targets in links_from(wave, wave.imported):
-        nodes[owner[sources]] = nodes[owner[targets]] = True
-    return nodes
 
 
 def _page_doubts(
     pairs: Array, entities: Array, having: Observation, lacking: Observation, same_host: SameHost
 ) -> Array:
-    """For each pair, the highest doubt over the pages that carry its link."""
-    sight = _sight_by_page_of(having, lacking)
-    doubt = np.array([_BY_SIGHT[each] for each in Sight], np.int8)[sight]
-    doubt[(sight == Sight.FAILED) & lacking.unarchived[lacking.graph.view.canonical]] = (
+    """For each pair, the highest doubt over the pages that carry its link.
+
+    Arrays by page are filled in only for the pages of `entities`, which may be very few of all.
+    """
+    pages, owner = having.pages_of(entities), having.graph.owner
+    sight, doubt = _sight_of(pages, having, lacking), np.zeros(len(owner), np.int8)
+    doubt[pages] = _BY_SIGHT[sight[pages]]
+    failed = pages[sight[pages] == Sight.FAILED]
+    doubt[failed[lacking.unarchived[lacking.graph.view.canonical[failed]]]] = (
         Doubt.PAGE_NOT_ARCHIVED
     )
-    doubt[_not_there(entities, sight, having, lacking, same_host)] = Doubt.NONE
-    found, owner = np.zeros(len(pairs), np.int8), having.graph.owner
-    doubtful = (doubt > 0) & pages_of(having, entities)
-    for sources, targets in links_from(having, doubtful, only_counted=True):
+    if len(untried := pages[sight[pages] == Sight.UNTRIED]):
+        doubt[_not_there(untried, sight, having, lacking, same_host)] = Doubt.NONE
+    found = np.zeros(len(pairs), np.int8)
+    for sources, targets in having.links_from(pages[doubt[pages] > 0], only_counted=True):
         carried = pack(owner[sources], owner[targets])
         places = np.searchsorted(pairs, carried).clip(max=len(pairs) - 1)
         asked = pairs[places] == carried
@@ -127,73 +104,64 @@ def _page_doubts(
     return found
 
 
-def _sight_by_page_of(having: Observation, lacking: Observation) -> Array:
-    """What `lacking` knows of each page of `having`. A page may have moved between the two."""
-    sight: Array = lacking.sight[lacking.graph.view.canonical]
-    canonical = having.graph.view.canonical
-    aliases = np.flatnonzero(canonical != np.arange(len(canonical)))
-    aliases = aliases[sight[canonical[aliases]] == Sight.UNTRIED]
+def _sight_of(pages: Array, having: Observation, lacking: Observation) -> Array:
+    """By page, what `lacking` knows of these pages of `having`. One may have moved meanwhile."""
+    ours, theirs = having.graph.view.canonical, lacking.graph.view.canonical
+    sight = np.zeros(len(ours), np.int8)
+    sight[pages] = lacking.sight[theirs[pages]]
+    aliases = having.aliases_of(pages[sight[pages] == Sight.UNTRIED])
     # Where `lacking` has read only the old address, that was the page. An old address that was
     # merely gone by then tells nothing of the new one.
-    aliases = aliases[lacking.captured[lacking.graph.view.canonical[aliases]]]
-    np.maximum.at(sight, canonical[aliases], sight[aliases])
+    aliases = aliases[lacking.captured[theirs[aliases]]]
+    np.maximum.at(sight, ours[aliases], lacking.sight[theirs[aliases]])
     # A temporary redirect, as to a log-in or a maintenance page, hides a page that is still there.
-    sight[lacking.diverted & having.captured] = Sight.FAILED
+    sight[pages[lacking.diverted[pages] & having.captured[pages]]] = Sight.FAILED
     return sight
 
 
 def _not_there(
-    entities: Array, sight: Array, having: Observation, lacking: Observation, same_host: SameHost
+    untried: Array, sight: Array, having: Observation, lacking: Observation, same_host: SameHost
 ) -> Array:
     """The untried pages that `lacking` would have reached. It walks its visits on `having`."""
-    known, unfinished = loose_ends(lacking)
-    depth, starts = np.full(len(entities) + 1, -1), []
-    for entity in np.flatnonzero(entities).tolist():
-        visit = lacking.visits.get(entity)
-        if not visit or visit.capped or visit.verdict in (None, STOPPED):
-            continue
-        if lacking.place_in_time < having.place_in_time or not unfinished[entity]:
-            depth[entity] = visit.depth
-            starts += visit.start_pages
     owner, canonical = having.graph.owner, having.graph.view.canonical
-    is_new = (sight == Sight.UNTRIED) & ~known[lacking.graph.view.canonical]
-    level = canonical[id_array(page for page in starts if page < len(canonical))]
+    known, unfinished = lacking.loose_ends
+    new_pages = untried[~known[lacking.graph.view.canonical[untried]]]
+    depth, starts = np.zeros(len(unfinished), np.int64), []
+    for entity in distinct(owner[new_pages]).tolist():
+        visit = lacking.visits.get(entity)
+        is_earlier = lacking.place_in_time < having.place_in_time
+        if visit and visit.is_whole and (is_earlier or not unfinished[entity]):
+            depth[entity] = visit.depth
+            named = (canonical[page] for page in visit.start_pages if page < len(canonical))
+            starts += [page for page in named if owner[page] == entity]
+    is_new, level = mask_of(new_pages, len(owner)), distinct(id_array(starts))
     level = level[sight[level] == Sight.WHOLE]
     reached, clicks = mask_of(level, len(owner)), 0
     while len(level := level[depth[owner[level]] > clicks]):
         steps = []
-        for sources, targets in links_from(having, mask_of(level, len(owner))):
+        for sources, targets in having.links_from(level):
             onward = (owner[sources] == owner[targets]) & ~reached[targets]
             steps.append(targets[onward & (sight[targets] == Sight.WHOLE)])
             # Another host may have been another entity when that visit was made.
             new = onward & is_new[targets]
             if len(leaving := sources[new & ~is_new[sources]]):
                 theirs = mask_of(leaving, len(owner))[sources]
-                new &= (is_new | _share_a_link(sources[theirs], targets[theirs], lacking))[sources]
+                sharing = _share_a_link(sources[theirs], targets[theirs], lacking)
+                new &= is_new[sources] | sharing[sources]
             steps.append(targets[new][same_host(sources[new], targets[new])])
         level, clicks = distinct(concatenated(steps)), clicks + 1
         reached[level] = True
-    absent: Array = reached & is_new
+    absent: Array = new_pages[reached[new_pages]]
     return absent
 
 
 def _share_a_link(sources: Array, targets: Array, wave: Observation) -> Array:
     """A mask of the sources of which `wave` has at least one of these links too."""
     canonical = wave.graph.view.canonical
-    links = links_from(wave, mask_of(canonical[sources], len(canonical)))
+    links = wave.links_from(canonical[sources])
     theirs = concatenated([pack(*ends) for ends in links])
     # `edges` gives each link once, so a link that comes twice is in both waves.
     ours = pack(canonical[sources], canonical[targets])
     values, counts = tally(np.append(distinct(ours), theirs))
     in_both = mask_of(values[counts > 1] >> 32, len(canonical))
     return mask_of(sources[in_both[canonical[sources]]], len(canonical))
-
-
-def loose_ends(wave: Observation) -> tuple[Array, Array]:
-    """The pages that their own site links to, and the entities with a page left unread."""
-    owner, sight = wave.graph.owner, wave.sight
-    known = np.zeros(len(owner), bool)
-    for sources, targets in links_from(wave, sight != Sight.UNTRIED):
-        known[targets[owner[sources] == owner[targets]]] = True
-    unread = (known & (sight == Sight.UNTRIED)) | (sight == Sight.FAILED) | (sight == Sight.PARTIAL)
-    return known, mask_of(owner[unread], len(wave.network.status))

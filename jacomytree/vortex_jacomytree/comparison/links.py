@@ -13,9 +13,9 @@ from vortex_idl.domain import keys
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import Counted, EntityRef, VerdictCode
 from vortex_idl.generated.waves import LINK_CHANGES, DiffQuery, LinkChange, LinkDiff
-from vortex_jacomytree.comparison.coverage import Doubt, doubts
+from vortex_jacomytree.comparison.coverage import Doubt, SameHost, doubts
 from vortex_jacomytree.comparison.imported import with_imports
-from vortex_jacomytree.comparison.observation import observe
+from vortex_jacomytree.comparison.observation import Observation, observe
 from vortex_jacomytree.comparison.places import place_doubts
 from vortex_jacomytree.comparison.waves_compared import read_query
 from vortex_jacomytree.corpus import Corpus
@@ -110,11 +110,7 @@ def _compare(corpus: Corpus, query: DiffQuery) -> _Comparison:
         doubt = np.zeros(len(pairs), np.int8)
         for change, side in ((_LOST, 0), (_GAINED, 1)):
             these, having, lacking = changes == change, waves[side], waves[1 - side]
-            by_pages = doubts(pairs[these], having, lacking, partial(_same_host, db))
-            doubt[these] = np.maximum(
-                with_imports(by_pages, pairs[these], having, lacking),
-                place_doubts(pairs[these], having, lacking, scales[side].unknown),
-            )
+            doubt[these] = link_doubts(pairs[these], having, lacking, partial(on_same_host, db))
     before, after = scales[0].counted(edges[0]), scales[1].counted(edges[1])
     imported = scales[0].imported.weights(pairs) + scales[1].imported.weights(pairs)
     changes[doubt != Doubt.NONE] = _UNKNOWN
@@ -132,6 +128,15 @@ def _compare(corpus: Corpus, query: DiffQuery) -> _Comparison:
     )
 
 
+def link_doubts(
+    pairs: Array, having: Observation, lacking: Observation, same_host: SameHost
+) -> Array:
+    """A `Doubt` for each of some packed pairs, in rising order, that only `having` links."""
+    by_pages = with_imports(doubts(pairs, having, lacking, same_host), pairs, having, lacking)
+    highest: Array = np.maximum(by_pages, place_doubts(pairs, having, lacking))
+    return highest
+
+
 def _side_by_side(edges: list[Edges]) -> tuple[Array, Array]:
     """The pairs of entities that either wave links, in rising order, and their weights in each."""
     packed = [pack(each.sources, each.targets) for each in edges]
@@ -142,7 +147,9 @@ def _side_by_side(edges: list[Edges]) -> tuple[Array, Array]:
     return pairs, weights
 
 
-def _same_host(db: Database, sources: Array, targets: Array) -> Array:
+def on_same_host(db: Database, sources: Array, targets: Array) -> Array:
+    if not len(sources):
+        return np.zeros(0, bool)
     pages = as_json(distinct(np.append(sources, targets)))
     rows = db.rows(f"SELECT id, key FROM pages WHERE id {IN_LIST}", pages)
     host = {page: keys.site(key) for page, key in rows}

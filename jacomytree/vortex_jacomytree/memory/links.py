@@ -27,7 +27,7 @@ from vortex_jacomytree.memory.link_sets import (
     without_sentences,
 )
 from vortex_jacomytree.stored_words import CRAWL, IMPORT, MANUAL
-from vortex_jacomytree.wave_sql import EVERY_WAVE
+from vortex_jacomytree.wave_sql import EVERY_WAVE, links_in
 
 # A crawl stores small batches many times a second, and each holds the lock while it loads these.
 LOADED_AT_ONCE = 50
@@ -84,7 +84,7 @@ def fill_pool(db: Database, wave: int, pool: LinkPool) -> None:
     for stored_in in (wave, EVERY_WAVE):
         cursor = db.execute(
             f"""SELECT source, targets, places FROM links CROSS JOIN link_sets ON id = link_set
-            WHERE wave = {stored_in:d}"""
+            WHERE {links_in(stored_in)}"""
         )
         while rows := cursor.fetchmany(ROWS_AT_ONCE):
             blobs, codes = [row[1] for row in rows], [row[2] for row in rows]
@@ -96,9 +96,9 @@ def fill_pool(db: Database, wave: int, pool: LinkPool) -> None:
             sets += len(rows)
     # That is right for a page with one set. The few that have several need their union.
     if sets > len(pool.live()):
-        query = f"""SELECT source FROM links WHERE wave = ? OR wave = {EVERY_WAVE}
-            GROUP BY source HAVING count(*) > 1"""
-        pool.replace({page: read_pool_row(db, wave, page) for page in db.column(query, wave)})
+        each = (f"SELECT source FROM links WHERE {links_in(one)}" for one in (wave, EVERY_WAVE))
+        query = f"SELECT * FROM ({' UNION ALL '.join(each)}) GROUP BY source HAVING count(*) > 1"
+        pool.replace({page: read_pool_row(db, wave, page) for page in db.column(query)})
 
 
 def _others_in(wave: int, origin: LinkOrigin, sets: Sets, seen_in: int) -> list[int]:

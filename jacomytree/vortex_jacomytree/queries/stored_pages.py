@@ -6,7 +6,7 @@ from vortex_idl.generated.crawl import OUTCOMES
 from vortex_idl.generated.errors import Refused, Unavailable
 from vortex_idl.generated.evidence import Capture
 from vortex_idl.generated.model import Page
-from vortex_jacomytree import captures, wave_names
+from vortex_jacomytree import captures
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.queries import pages
 
@@ -20,7 +20,8 @@ def get_capture(corpus: Corpus, key: str, with_document: bool = False) -> Captur
             raise Refused(f"The corpus has no page {keys.label(key)}. List an entity's pages.")
         corpus.weights.catch_up()
         (page,) = pages.describe(corpus, [id], ranks, with_text=True)
-        found = Capture(page=page, wave=wave_names.names(corpus.db)[corpus.wave])
+        name = corpus.db.value("SELECT name FROM waves WHERE id = ?", corpus.wave)
+        found = Capture(page=page, wave=name)
         rows = corpus.db.rows(
             """SELECT media_type, headers, size, iif(?, body, NULL) FROM fetches
             JOIN contents c ON c.id = content LEFT JOIN documents d ON d.id = document

@@ -18,7 +18,6 @@ from vortex_idl.generated.jacomytree import PageResult, RecordReading
 from vortex_idl.generated.model import Outcome, UrlTable
 from vortex_idl.generated.records import RecordFate, RecordResult
 from vortex_idl.rpc import work
-from vortex_jacomytree import wave_names
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling import diversions, iterations, own_options, repetition
 from vortex_jacomytree.crawling.canonicals import CanonicalWriter
@@ -61,7 +60,7 @@ def _stored_worths(corpus: Corpus, keys: list[str]) -> dict[str, tuple[int, int]
 
 
 def _require_free(corpus: Corpus, wave: str) -> None:
-    if wave_names.find(corpus.db, wave) != corpus.wave:
+    if corpus.waves.names.find(wave) != corpus.wave:
         raise Refused(f"The wave {wave!r} is no longer the current one. Use it, and import again.")
     # A file's pages have dates of their own, and would pass for the web of that day.
     if date := corpus.db.value("SELECT date FROM waves WHERE id = ?", corpus.wave):

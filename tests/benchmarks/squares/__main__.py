@@ -2,14 +2,14 @@
 
     python -m tests.benchmarks.squares [SIZE...] [--only PART...] [--whole]
 
-The default sizes are 1,000, 10,000 and 100,000. Times are the CPU seconds of all processes. Steps
-and waves can only be made one at a time, so a history has a tenth of the size, and there are a
-hundredth as many waves, unless --whole is given.
+The default sizes are 1,000, 10,000 and 100,000. Times are the CPU seconds of all processes. A
+corpus holds at most 10,000 waves. They number a hundredth of the size, or with --whole a tenth.
 """
 
 import argparse
 import sys
-from itertools import pairwise
+import time
+from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,6 +32,15 @@ def cpu():
     return running + sum(own.cpu_times()[:4])
 
 
+def await_next_second(corpus):
+    """A step dates the entities that it touches, unless another has done so within that second.
+
+    Small steps follow each other quickly, and would be spared work that large ones have to do.
+    """
+    for step in islice(corpus.history(everything=True), 1):
+        time.sleep(max(0, step.time + 1 - time.time()))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000, 100_000])
@@ -47,6 +56,8 @@ def main():
                 corpus = vortex.create_corpus(part)
                 bench = Bench(corpus, Visitor(port, part), size, Path(folder), asked.whole)
                 for name, work in PARTS[part](bench):
+                    if size in asked.sizes:
+                        await_next_second(corpus)
                     start = cpu()
                     work()
                     seconds.setdefault(name, []).append(cpu() - start)

@@ -9,11 +9,16 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from tests.benchmarks.measure import agree, command
+from tests.benchmarks.squares.repeats import fill_history, fill_waves
 from tests.web.visitor import Visitor
 from vortex_client import Corpus, Seed
 from vortex_core.rules import read_rule
 from vortex_idl.generated.model import Intent
 from vortex_idl.rpc.clients import tree_client
+from vortex_jacomytree.wave_names import MAX_WAVES
+
+# How many waves or steps are made one by one, and timed, on top of those that are there.
+FURTHER = 20
 
 
 @dataclass
@@ -26,7 +31,8 @@ class Bench:
 
     @cached_property
     def urls(self):
-        return [f"https://site{number}.example/" for number in range(self.size)]
+        """Core remembers the last 50,000 sites. No round may find its own there from another."""
+        return [f"https://{self.corpus.name}{self.size}-{n}.example/" for n in range(self.size)]
 
     def seeds(self):
         """Each has a tag value of its own."""
@@ -47,16 +53,13 @@ class Bench:
     def count(self, status="IN"):
         return self.corpus.status().by_status.get(status, 0)
 
-    def one_at_a_time(self, fewer):
-        return max(2, self.size if self.whole else self.size // fewer)
-
 
 def calls(bench):
     corpus, urls, table = bench.corpus, bench.urls, bench.folder / "entities.csv"
     yield "add seeds, each with a name and a tag value", partial(corpus.add, bench.seeds())
     ids = [entity.id for entity in corpus.entities(status="IN")]
     yield "add them again", partial(corpus.add, bench.seeds())
-    yield "import links", partial(corpus.import_links, io.StringIO(bench.links()))
+    corpus.import_links(io.StringIO(bench.links()))
     yield "set a status", lambda: corpus.edit(ids, status="UNDECIDED")
     yield "undo the status", corpus.undo
     yield "tag, by URL", lambda: corpus.edit(urls, add_tags="camp=for")
@@ -74,6 +77,15 @@ def calls(bench):
     agree("the imported entities", bench.count(), bench.size)
     yield "import them again", lambda: corpus.import_entities(table)
     yield "undo the import", corpus.undo
+
+
+def links(bench):
+    """Its sites are new. After their seeds, Core would still know all of a short list's."""
+    corpus, table = bench.corpus, io.StringIO(bench.links())
+    yield "import links, each from a site of its own", partial(corpus.import_links, table)
+    agree("the sites", bench.count("DISCOVERED"), bench.size)
+    yield "undo that", partial(corpus.revert, corpus.history(everything=True)[0].id)
+    agree("the sites left", bench.count("DISCOVERED"), 0)
 
 
 def prefixes(bench):
@@ -182,25 +194,30 @@ def rules(bench):
 
 def waves(bench):
     corpus = bench.corpus
-    first, *others = corpus.add([f"site{n}.example" for n in range(20)]).change.entities
+    most = min(MAX_WAVES, bench.size // (10 if bench.whole else 100))
+    count = fill_waves(corpus, bench.folder / "waves", most - FURTHER) + FURTHER
+    first, *others = (entity.id for entity in corpus.entities(status="IN"))
 
     def start():
-        for number in range(bench.one_at_a_time(100)):
-            corpus.start_wave(f"w{number}")
-            corpus.import_links(io.StringIO(f"https://site1.example/{number},site2.example\n"))
+        for number in range(FURTHER):
+            corpus.start_wave(f"further {number}")
+            corpus.import_links(io.StringIO(f"site1.test/new,further{number}.test\n"))
 
-    yield "start each, with a link", start
+    yield f"start {FURTHER} more, each with a link of its own", start
+    agree("the waves", len(corpus.status().waves), count)
     yield "list them", corpus.waves
     yield bench.screen("waves", "waves/")
     yield bench.screen("the overview", "")
-    yield bench.screen("a page in each", "page/waves/", url="site2.example")
+    yield bench.screen("a page in each", "page/waves/", url="site2.test")
     yield (
         "export them all",
         lambda: corpus.export("entity-graph", bench.folder / "w.gexf", wave="all"),
     )
+    written = (bench.folder / "w.gexf").read_text()
+    agree("the kinds", [f'"{w}"' in written for w in ("seen", "absent", "unknown")], [True] * 3)
     yield "merge", lambda: corpus.merge(others, first)
     yield "undo the merge", corpus.undo
-    yield "delete one", lambda: corpus.delete_wave("w0")
+    yield "delete one", lambda: corpus.delete_wave("w2")
     yield "check", lambda: agree("the faults", corpus.check(), [])
 
 
@@ -208,12 +225,14 @@ def history(bench):
     corpus = bench.corpus
     first, second = corpus.add(["a.example", "b.example"]).change.entities
     early, seen = corpus.edit(second, status="OUT").step, corpus.as_seen()
+    fill_history(corpus, bench.folder, first, bench.size)
+    corpus.status()  # It opens the new file.
 
     def edit():
-        for number in range(bench.one_at_a_time(10)):
-            corpus.edit(first, name=f"Name {number}")
+        for number in range(FURTHER):
+            corpus.edit(first, name=f"Further name {number}")
 
-    yield "make the steps, all on one entity", edit
+    yield f"make {FURTHER} more steps, all on one entity", edit
     yield "list them all", lambda: list(corpus.history())
     yield bench.screen("the history", "history/")
     yield bench.screen("that entity's history", f"entities/{first}/history/")
@@ -224,5 +243,5 @@ def history(bench):
 
 PARTS = {
     part.__name__: part
-    for part in (calls, prefixes, commands, screens, tags, rules, waves, history)
+    for part in (calls, links, prefixes, commands, screens, tags, rules, waves, history)
 }

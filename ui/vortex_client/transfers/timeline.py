@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from itertools import starmap
 
 from vortex_client.connection import queries
-from vortex_client.connection.comparisons import Diff
 from vortex_client.connection.session import Session
 from vortex_client.formats.maps.appearance import make_map
 from vortex_client.formats.maps.measures import graph_measures
@@ -20,7 +19,7 @@ from vortex_idl.domain.counting import describe
 from vortex_idl.domain.times import iso_time
 from vortex_idl.domain.verdicts import standing_code
 from vortex_idl.generated.model import Counted, Entity, EntityFilter, EntityQuery, GraphQuery
-from vortex_idl.generated.waves import DiffQuery, Wave
+from vortex_idl.generated.waves import Sightings, Wave
 
 Pair = tuple[int, int]
 
@@ -66,38 +65,25 @@ def read_timeline(session: Session, asked: GraphQuery) -> Timeline:
             timeline.entities.setdefault(entity.id, {})[number] = entity
         for source, target, weight in graph.edges:
             timeline.weights.setdefault((source, target), {})[number] = weight
-    _find_unknown(session, chosen, timeline)
+    _find_unknown(session, timeline)
     return timeline
 
 
-def _comparisons_needed(timeline: Timeline) -> set[Pair]:
-    """Each wave that lacks an edge, with the nearest on either side of it that saw that edge."""
-    needed = set()
-    for seen in {tuple(weights) for weights in timeline.weights.values()}:
-        for wave in timeline.waves.keys() - seen:
-            if earlier := [one for one in seen if one < wave]:
-                needed.add((earlier[-1], wave))
-            if later := [one for one in seen if one > wave]:
-                needed.add((wave, later[0]))
-    return needed
-
-
-def _find_unknown(session: Session, chosen: EntityFilter, timeline: Timeline) -> None:
-    for before, after in sorted(_comparisons_needed(timeline)):
-        query = DiffQuery(
-            before=timeline.waves[before].name,
-            after=timeline.waves[after].name,
-            filter=chosen,
-            changes=["unknown"],
-            links=timeline.counted.links,
-        )
-        for link in Diff(session, query):
-            pair = link.source.id, link.target.id
-            # A wave between the two that saw this edge is nearer, and has the last word.
-            if pair in timeline.weights and not any(
-                before < wave < after for wave in timeline.weights[pair]
-            ):
-                timeline.unknown.setdefault(pair, set()).add(after if link.before else before)
+def _find_unknown(session: Session, timeline: Timeline) -> None:
+    pairs = [pair for pair, seen in timeline.weights.items() if len(seen) < len(timeline.waves)]
+    sightings = Sightings(
+        waves=[wave.name for wave in timeline.waves.values()],
+        sources=[source for source, _ in pairs],
+        targets=[target for _, target in pairs],
+        seen=[[] for _ in timeline.waves],
+        links=timeline.counted.links,
+    )
+    for place, pair in enumerate(pairs):
+        for wave in timeline.weights[pair]:
+            sightings.seen[wave - 1].append(place)
+    for wave, places in enumerate(session.core.findUnknownLinks(session.name, sightings), 1):
+        for place in places:
+            timeline.unknown.setdefault(pairs[place], set()).add(wave)
 
 
 def dynamic_network(

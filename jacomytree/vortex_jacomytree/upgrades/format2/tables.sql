@@ -54,6 +54,7 @@ CREATE TABLE links (
     PRIMARY KEY (source, wave, origin)
 ) WITHOUT ROWID;
 CREATE INDEX links_manual ON links (source) WHERE wave = 0;
+CREATE INDEX links_later ON links (wave, source, origin, link_set) WHERE wave > 1;
 
 CREATE INDEX entities_limited ON entities (id) WHERE depth IS NOT NULL OR max_pages IS NOT NULL;
 
@@ -217,6 +218,7 @@ CREATE TABLE iterations (
 );
 INSERT INTO iterations SELECT *, 1, peek, 0, NULL FROM old_iterations;
 DROP TABLE old_iterations;
+CREATE INDEX iterations_wave ON iterations (wave);
 -- These had none of these settings. Without this, they would be reported with today's defaults.
 UPDATE iterations SET settings = json_set(
     settings, '$.keep_documents', 'none',

@@ -102,8 +102,9 @@ def write_dynamic_gexf(network: DynamicNetwork, stream: IO[bytes]) -> None:
             for name in ("weight", "page_links")
             for wave, weight in edge.weights.items()
         ]
+        unknown = set(edge.unknown)
         for wave in network.waves:
-            absence = "unknown" if wave in edge.unknown else "absent"
+            absence = "unknown" if wave in unknown else "absent"
             word = "seen" if wave in edge.weights else absence
             values.append(f'<attvalue for="observation" value="{word}" {_during(wave)}/>')
         if edge.unknown:

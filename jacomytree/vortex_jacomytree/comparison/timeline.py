@@ -1,0 +1,108 @@
+"""`findUnknownLinks`: for an export of all waves, the absences of edges that prove nothing.
+
+An edge that a wave lacks is judged as a diff would, against the nearest wave on each side that has
+it. Whole diffs of those pairs would take the square of the number of waves. Here each wave is
+observed once, and each pair of waves looks only at the edges that it has to judge.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from vortex_idl.generated.errors import Refused
+from vortex_idl.generated.waves import Sightings
+from vortex_idl.rpc import work
+from vortex_jacomytree.comparison.coverage import SameHost
+from vortex_jacomytree.comparison.links import link_doubts, on_same_host
+from vortex_jacomytree.comparison.observation import Observation, observe
+from vortex_jacomytree.corpus import Corpus, counting, in_wave
+from vortex_jacomytree.memory.arrays import Array, id_array, mask_of, pack, run_starts
+
+# Observations are kept up to about this size in all. The others are made again when needed.
+KEPT_BYTES = 1 << 30
+
+
+class _Observations:
+    """The waves by their places in a list, as long as no page, entity or boundary changes."""
+
+    def __init__(self, corpus: Corpus, names: list[str], links: str) -> None:
+        self._corpus, self._names, self._links = corpus, names, links
+        self._stamp: object = None
+        self._kept: dict[int, Observation] = {}
+        self._latest: dict[int, Observation] = {}
+        self._bytes = 0
+
+    def get(self, *places: int) -> list[Observation]:
+        corpus = self._corpus
+        with corpus.lock:
+            last_step = corpus.db.value("SELECT max(id) FROM steps")
+            stamp = len(corpus.page_table), len(corpus.status.values), last_step
+            if stamp != self._stamp:
+                self._stamp, self._kept, self._latest, self._bytes = stamp, {}, {}, 0
+            self._latest = {place: self._one(place) for place in dict.fromkeys(places)}
+        return [self._latest[place] for place in places]
+
+    def _one(self, place: int) -> Observation:
+        if found := self._kept.get(place) or self._latest.get(place):
+            return found
+        found = observe(counting(in_wave(self._corpus, self._names[place]), self._links))
+        if self._bytes + found.bytes_held() <= KEPT_BYTES:
+            self._kept[place], self._bytes = found, self._bytes + found.bytes_held()
+        return found
+
+
+def find_unknown(corpus: Corpus, asked: Sightings) -> list[list[int]]:
+    """For each wave, the edges that it lacks and could not have seen."""
+    seen = [id_array(edges) for edges in asked.seen]
+    size, numbers = len(asked.sources), range(len(seen))
+    is_stray = any(((edges < 0) | (edges >= size)).any() for edges in seen)
+    if is_stray or len(asked.targets) != size or len(asked.waves) != len(seen):
+        raise Refused("Each edge needs two ends, and each wave a list of places among the edges.")
+    ends = id_array(asked.sources), id_array(asked.targets)
+    if any(((ids < 0) | (ids >= len(corpus.status.values))).any() for ids in ends):
+        raise Refused("The ends of an edge must be ids of entities.")
+    pairs, waves = pack(*ends), _Observations(corpus, asked.waves, asked.links)
+
+    def same_host(sources: Array, targets: Array) -> Array:
+        with corpus.lock:
+            return on_same_host(corpus.db, sources, targets)
+
+    unknown: list[list[int]] = [[] for _ in seen]
+    for side, order in (("earlier", numbers), ("later", numbers[::-1])):
+        with work.stage(f"Comparing each wave with {side} ones", len(order)) as report:
+            for done, (wave, nearest) in enumerate(_nearest_sightings(seen, size, order)):
+                report(done)
+                nearest[unknown[wave]] = -1
+                unknown[wave] += _judge(waves, wave, pairs, nearest, same_host)
+    return unknown
+
+
+def _nearest_sightings(
+    seen: list[Array], size: int, order: Iterable[int]
+) -> Iterator[tuple[int, Array]]:
+    """Each wave, and the last before it to see each edge: -1 if it saw that too, or none did."""
+    last = np.full(size, -1)
+    for wave in order:
+        yield wave, np.where(mask_of(seen[wave], size), -1, last)
+        last[seen[wave]] = wave
+
+
+def _judge(
+    waves: _Observations, wave: int, pairs: Array, nearest: Array, same_host: SameHost
+) -> list[int]:
+    """The edges, of those with a nearest sighting, whose absence from a wave is in doubt."""
+    if not len(edges := np.flatnonzero(nearest >= 0)):
+        return []
+    [lacking] = waves.get(wave)
+    edges = edges[np.argsort(pairs[edges])]
+    edges = edges[lacking.network.pairs.weights(pairs[edges]) == 0]
+    # If the wave read nothing of the source, and has no such link in any place, it does not matter
+    # which wave had the edge. All those are judged together, with the wave on both sides.
+    is_read = lacking.network.crawled_pages[pairs[edges] >> 32] > 0
+    others = np.where(is_read | (lacking.all_pairs.weights(pairs[edges]) > 0), nearest[edges], wave)
+    order = np.argsort(others, kind="stable")
+    starts, found = run_starts(others[order]), []
+    for other, some in zip(others[order][starts], np.split(edges[order], starts)[1:], strict=True):
+        having, lacking = waves.get(int(other), wave)
+        found += some[link_doubts(pairs[some], having, lacking, same_host) > 0].tolist()
+    return found
