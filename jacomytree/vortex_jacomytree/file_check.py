@@ -1,6 +1,8 @@
 """The part of `vortex check` that needs only the file: it must be whole, and consistent."""
 
+import json
 import zlib
+from array import array
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 
@@ -164,6 +166,7 @@ def inconsistencies(db: Database) -> Iterator[str]:
         GROUP BY entity, category HAVING kind IS NULL OR (kind != 'multi' AND count(*) > 1)"""
     ):
         yield f"Entity {id} has values that the category {name!r} does not allow."
+    yield from _link_detail_faults(db)
     yield from _document_faults(db)
     yield from _main_text_faults(db)
     yield from _network_faults(db)
@@ -188,6 +191,29 @@ def _reference_faults(db: Database) -> Iterator[str]:
         used = f"SELECT {column} FROM {user} WHERE {column} NOT NULL"
         for id in db.column(f"SELECT id FROM {table} WHERE id NOT IN ({used}) LIMIT 5"):
             yield f"Nothing uses row {id} of {table}."
+
+
+def _link_detail_faults(db: Database) -> Iterator[str]:
+    """Anchors, dates and sentences are unpacked only when somebody lists or exports the links."""
+    query = """SELECT id, length(targets) / 4, details
+        FROM link_details CROSS JOIN link_sets USING (id)"""
+    total = db.value("SELECT count(*) FROM link_sets")
+    for id, links, details in counted_rows("Reading the anchor texts", db, query, total):
+        if not _are_details_of(links, details):
+            yield f"The anchor texts, dates or sentences in row {id} of link_details are damaged."
+
+
+def _are_details_of(links: int, details: bytes) -> bool:
+    """Whether they unpack, and each of their lists is empty or has an item for each link."""
+    try:
+        lists = json.loads(zlib.decompress(details).decode())
+        anchors, dates, sentences = lists if len(lists) == 3 else (*lists, [])
+        # These raise TypeError for an item of the wrong type, and are quicker than a loop.
+        "".join(anchors + sentences)
+        array("q", dates)
+    except (zlib.error, ValueError, TypeError, OverflowError, RecursionError):
+        return False
+    return all(type(some) is list and len(some) in (0, links) for some in lists)
 
 
 def _document_faults(db: Database) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The corpus file: its version, its copies, and the check."""
 
 import sqlite3
+import zlib
 from contextlib import closing
 
 import pytest
@@ -60,6 +61,22 @@ def test_the_check_finds_where_file_and_memory_part(rig, file, statement, fault)
     assert rig.tree.checkCorpus(NAME) == []
     tamper(file, statement)
     assert fault in " ".join(rig.tree.checkCorpus(NAME))
+
+
+def test_the_check_unpacks_the_details_of_links(rig, file):
+    def faults(details):
+        tamper(file, f"INSERT OR REPLACE INTO link_details VALUES (1, x'{details.hex()}')")
+        return rig.tree.checkCorpus(NAME)
+
+    whole = b'[["one","two"],[5,6],["","A sentence."]]'
+    for text in (whole, b'[["one","two"],[]]', b"[[],[5,6]]"):
+        assert faults(zlib.compress(text)) == []
+    damaged = [b'[["one"],[]]', b"[[],[5,6,7]]", b'[[],[],["x"]]', b'[["a",2],[]]', b'[[],[5,"6"]]']
+    damaged += [b"[[]]", b"[[],[],[],[]]", b'["ab",[],"cd"]', b"7", b"[", b'[["\xff","b"],[]]']
+    for details in (zlib.compress(whole)[:-1], *map(zlib.compress, damaged)):
+        assert faults(details) == [
+            "The anchor texts, dates or sentences in row 1 of link_details are damaged."
+        ]
 
 
 @pytest.mark.parametrize(
