@@ -1,6 +1,6 @@
 """Operations on arrays of ids, and on pairs of ids packed into one integer."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,20 @@ def run_starts(ordered: Array) -> Array:
     first = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=first[1:])
     return np.flatnonzero(first)
+
+
+class Runs(NamedTuple):
+    """Edges with each source given once: `pages[i]` has the next `lengths[i]` of the targets."""
+
+    pages: Array
+    lengths: Array
+    targets: Array
+
+    @classmethod
+    def of(cls, sources: Array, targets: Array) -> "Runs":
+        starts = run_starts(sources)
+        lengths = np.diff(starts, append=len(sources))
+        return cls(sources[starts], lengths, targets.astype(np.intp, copy=False))
 
 
 def distinct(values: Array) -> Array:

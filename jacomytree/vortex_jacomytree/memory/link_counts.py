@@ -8,10 +8,10 @@ import numpy as np
 from vortex_idl.domain.counting import Places
 from vortex_jacomytree.memory.arrays import (
     Array,
+    Runs,
     concatenated,
     distinct,
     pack,
-    run_starts,
     sum_tallies,
     tally,
     unpack,
@@ -22,15 +22,15 @@ from vortex_jacomytree.memory.pair_weights import PairWeights, Tally
 from vortex_jacomytree.memory.ranks import RankCache
 
 
-def grouped(sources: Array, targets: Array, owner: Array) -> Tally:
+def grouped(edges: Runs, owner: Array) -> Tally:
     """The pairs of entities that some edges join, and the edges between each pair."""
-    # A page's links come in a run. Most stay in its entity, and need only be counted, not sorted.
-    bounds = np.append(run_starts(sources), len(sources))
-    entities, lengths = owner.take(sources[bounds[:-1]]), np.diff(bounds)
-    starts, ends = np.repeat(entities, lengths), owner.take(targets)
-    crossing = np.flatnonzero(starts != ends)
-    loops = pack(entities, entities), lengths - np.diff(np.searchsorted(crossing, bounds))
-    return sum_tallies([tally(pack(starts[crossing], ends[crossing])), loops])
+    # Most of a page's links stay in its entity, and need only be counted, not sorted.
+    entities, ends = owner.take(edges.pages), owner.take(edges.targets)
+    crossing = np.flatnonzero(np.repeat(entities, edges.lengths) != ends)
+    leaving = np.diff(np.searchsorted(crossing, np.cumsum(edges.lengths)), prepend=0)
+    pairs = np.repeat(entities.astype(np.int64) << 32, leaving)
+    pairs |= ends.take(crossing)
+    return sum_tallies([tally(pairs), (pack(entities, entities), edges.lengths - leaving)])
 
 
 def distinct_targets(edges: Iterable[tuple[Array, Array]], owner: Array) -> Tally:
@@ -75,11 +75,13 @@ class LinkCounts:
 
     def count(self, sources: Array, targets: Array, owner: Array, sign: int) -> None:
         """Add some edges, or with a `sign` of -1 take them away. `apply` must follow."""
-        self.links += sign * len(sources)
-        targets = targets.astype(np.intp, copy=False)  # Or numpy would do so at each use.
+        self.count_runs(Runs.of(sources, targets), owner, sign)
+
+    def count_runs(self, edges: Runs, owner: Array, sign: int) -> None:
+        self.links += sign * len(edges.targets)
         if self.by_page:
-            np.add.at(self.indegree, targets, np.int32(sign))
-        pairs, counts = grouped(sources, targets, owner)
+            np.add.at(self.indegree, edges.targets, np.int32(sign))
+        pairs, counts = grouped(edges, owner)
         self._waiting.append((pairs, sign * counts))
 
     def apply(self, status: Array) -> None:

@@ -24,6 +24,7 @@ from vortex_jacomytree.memory.arrays import (
     CHUNK,
     EMPTY,
     Array,
+    Runs,
     concatenated,
     distinct,
     id_array,
@@ -95,18 +96,25 @@ class LinkView:
                 keep = np.flatnonzero(is_counted(codes, self.counted))
                 yield sources[keep], targets[keep]
             return
+        for pages, lengths, targets in self.runs(rows):
+            yield np.repeat(pages, lengths), targets
+
+    def runs(self, rows: Array) -> Iterator[Runs]:
+        """The edges of every place, in chunks as for `edges`."""
         for chunk in self.chunks(rows):
             lengths, packed = self.stored(chunk)
-            named = (packed >> 1).view(np.int32)
-            pages = self.canonical[self.sources[chunk]]
-            sources, targets = np.repeat(pages, lengths), self.canonical.take(named)
+            # numpy would convert any other type of index at each use.
+            named = np.right_shift(packed, 1, dtype=np.intp)
+            pages, targets = self.canonical[self.sources[chunk]], self.canonical.take(named)
             aliased = (pages != self.sources[chunk]).any() or (targets != named).any()
-            if aliased or not self.count_nofollow:
-                keep = sources != targets
-                if not self.count_nofollow:
-                    keep &= (packed & 1) == 0
-                sources, targets = unpack(distinct(pack(sources[keep], targets[keep])))
-            yield sources, targets
+            if not aliased and self.count_nofollow:
+                yield Runs(pages, lengths, named)
+                continue
+            sources = np.repeat(pages, lengths)
+            keep = sources != targets
+            if not self.count_nofollow:
+                keep &= (packed & 1) == 0
+            yield Runs.of(*unpack(distinct(pack(sources[keep], targets[keep]))))
 
     def placed_edges(
         self, rows: Array, owner: Array | None = None

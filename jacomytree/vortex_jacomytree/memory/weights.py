@@ -277,8 +277,8 @@ class Weights:
         """Add or take away what some rows contribute. `_apply` must follow."""
         view, owner = self.view(), self._pages.owner.values
         if choices == [self._all]:
-            for sources, targets in view.edges(rows):
-                self._all.count(sources, targets, owner, sign)
+            for edges in view.runs(rows):
+                self._all.count_runs(edges, owner, sign)
             return
         for sources, targets, codes in view.placed_edges(rows):
             for counts in choices:
