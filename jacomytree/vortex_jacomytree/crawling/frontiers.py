@@ -6,14 +6,13 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import NamedTuple
 
 from vortex_idl.generated.crawl import Visit
 from vortex_idl.generated.jacomytree import Candidate, Frontier, StartPage
-from vortex_idl.generated.model import Address
 from vortex_idl.generated.settings import FullSettings
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling import (
@@ -125,19 +124,18 @@ def _next_frontier(walk: Walk, rows: list[sqlite3.Row]) -> Frontier:
     corpus = walk.corpus
     frontier = Frontier(visits=visits.describe(corpus, rows), candidates=[])
     cited = [group for row in rows for group in _citations(walk, row)]
-    addresses = corpus.pages.addresses(set().union(*(group.counts for group in cited)))
-    shortened = {page for page, address in addresses.items() if walk.is_shortened(address.key)}
+    shortened = walk.short_links_among(set().union(*(group.counts for group in cited)))
     # Short links are resolved first, even at the last depth. Until then, such a link counts for
     # the shortener and not for the site that it leads to.
     owner = corpus.page_table.owner.values
     allowed = {page for page in shortened if visits.is_wanted(corpus, owner[page])}
     lookups = {(group.entity, page) for group in cited for page in group.counts.keys() & allowed}
-    frontier.candidates = short_links.lookups(walk, rows, lookups, addresses)
+    frontier.candidates = short_links.lookups(walk, rows, lookups, shortened)
     if not frontier.candidates:
         frontier.follows_links = True
         for visit in frontier.visits:
             short_links.count_unresolved(walk, visit)
-        frontier.candidates = _page_candidates(walk, rows, cited, shortened, addresses)
+        frontier.candidates = _page_candidates(walk, rows, cited, shortened)
         frontier.candidates += canonicals.checks(walk, rows, frontier.candidates)
         frontier.visits += _crossed_visits(walk, frontier, _settings(walk, rows))
         frontier.starts = [
@@ -206,15 +204,12 @@ def _page_candidates(
     walk: Walk,
     rows: list[sqlite3.Row],
     cited: list[_Cited],
-    shortened: set[int],
-    addresses: dict[int, Address],
+    shortened: Iterable[int],
 ) -> list[Candidate]:
     """The cited pages that are in scope and not yet queued: shallowest first, then most cited."""
     corpus = walk.corpus
     ends = {page: int(corpus.pages.canonical.values[page]) for page in shortened}
-    end_addresses = corpus.pages.addresses(set(ends.values()))
-    unresolved = {page for page, end in end_addresses.items() if walk.is_shortened(end.key)}
-    addresses = addresses | end_addresses
+    unresolved = walk.short_links_among(ends.values())
     # For each visit and page, its least depth and its number of links.
     ranks: dict[tuple[int, int], tuple[int, int]] = {}
     for entity, depth, counts in cited:
@@ -222,15 +217,17 @@ def _page_candidates(
             continue
         counts = _redirected(counts, ends)
         for visitor, page in walk.visiting_entities(entity, list(counts)):
-            if page in addresses and page not in unresolved:
+            if page not in unresolved:
                 least, earlier = ranks.get((visitor, page), (depth, 0))
                 ranks[visitor, page] = least if least < depth else depth, earlier + counts[page]
     for queued in in_walk(corpus, {entity for entity, _ in ranks}):
         ranks.pop(queued, None)
+    addresses = corpus.pages.addresses({page for _, page in ranks})
     # Page ids follow the timing of the crawl, so they must not decide what a cap lets in.
     ordered = sorted(
         (entity, depth, -count, addresses[page].key, page)
         for (entity, page), (depth, count) in ranks.items()
+        if page in addresses
     )
     found, usual_cap = [], _settings(walk, rows).max_pages
     caps = {row["entity"]: row["max_pages"] for row in rows}

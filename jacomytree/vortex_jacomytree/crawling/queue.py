@@ -16,6 +16,7 @@ from vortex_jacomytree.crawling import iterations, own_options, retries
 from vortex_jacomytree.crawling.own_options import Options
 from vortex_jacomytree.crawling.visits import UNFINISHED, is_wanted
 from vortex_jacomytree.database import IN_LIST, Database, as_json
+from vortex_jacomytree.memory.arrays import Array, id_array, mask_of
 from vortex_jacomytree.stored_words import SHORTENER_LOOKUP
 from vortex_jacomytree.wave_sql import IS_COPY
 
@@ -93,6 +94,19 @@ class Walk:
         ordered = self._outermost_shorteners
         place = bisect_right(ordered, key)
         return place > 0 and key.startswith(ordered[place - 1]) and key != keys.site(key)
+
+    @cached_property
+    def _may_own_short_links(self) -> Array:
+        """A mask of entities."""
+        entities = self.corpus.prefixes.possible_owners(self._outermost_shorteners)
+        return mask_of(entities, len(self.corpus.status.values))
+
+    def short_links_among(self, pages: Iterable[int]) -> dict[int, Address]:
+        """Most pages are ruled out by their owners, so that their keys need not be read."""
+        ids = id_array(pages)
+        ids = ids[self._may_own_short_links[self.corpus.page_table.owner.values[ids]]]
+        addresses = self.corpus.pages.addresses(ids) if len(ids) else {}
+        return {page: one for page, one in addresses.items() if self.is_shortened(one.key)}
 
     def visiting_entity(self, entity: int, page: int) -> int | None:
         """The entity whose visit takes a page that `entity` leads to. None if out of scope."""

@@ -43,8 +43,5 @@ def count_unresolved(walk: Walk, visit: Visit) -> None:
     # One that any other visit has resolved is an alias by now.
     ends = set(pages.canonical.values[packed >> 1].tolist()) - queued
     owner = corpus.page_table.owner.values
-    if left := sum(
-        walk.is_shortened(address.key) and visits.is_wanted(corpus, owner[page])
-        for page, address in pages.addresses(ends).items()
-    ):
+    if left := sum(visits.is_wanted(corpus, owner[page]) for page in walk.short_links_among(ends)):
         visit.tally.omitted["short_links"] = visit.tally.omitted.get("short_links", 0) + left

@@ -145,6 +145,16 @@ class Prefixes:
         in_query = keys.without_query(prefix.key) != prefix.key
         return self.owner(parent) if in_query else self._branch_owner(parent)
 
+    def possible_owners(self, tops: list[str]) -> list[int]:
+        """All the entities that may own a key at or below one of these, and perhaps some more."""
+        above = {key for top in tops for key in keys.ancestors(top)}
+        found = [
+            table[key] for table in (self._branches, self._pages) for key in above if key in table
+        ]
+        below = """SELECT DISTINCT entity FROM json_each(?) top CROSS JOIN prefixes p
+            ON p.key > top.value AND p.key < top.value || char(127)"""
+        return [ROOT, *found, *self._db.column(below, as_json(tops))]
+
     def of(self, entity: int) -> list[Prefix]:
         return self._select("entity = ? ORDER BY id", entity)
 
