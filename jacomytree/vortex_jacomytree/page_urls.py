@@ -8,8 +8,9 @@ The view `pages` in schema.sql spells addresses for queries and for other progra
 agree with it.
 """
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from vortex_jacomytree.database import IN_LIST, Database, as_json
@@ -30,50 +31,55 @@ def _host(site: str) -> str:
     return ".".join(site[2:].split("|h:")[::-1]) if _SHORT_HOST(site) else ""
 
 
-def _bare(key: str) -> str:
-    """The host, path and query that the view makes of a key, or "" if it cannot spell its host."""
-    cut = (key + "p:").find("|p:")
-    if cut < 0 or not (host := _host(key[:cut])):
-        return ""
-    return host + key[cut:-1].replace("|p:", "/").replace("|q:", "?")
+def _bare(keys: Iterable[str]) -> list[str]:
+    """The host, path and query that the view makes of each key, or "" if it cannot be spelled."""
+    found = []
+    for key in keys:
+        site, has_path, path = key[:-1].partition("|p:")
+        bare = _host(site) if key[-1:] == "|" else ""
+        if bare and has_path:
+            bare = f"{bare}/{path.replace('|p:', '/').replace('|q:', '?')}"
+        found.append(bare)
+    return found
 
 
-def columns(key: str, url: str) -> tuple[str, int | None]:
-    """The values of `written` and `form` for a page."""
-    if bare := _bare(key):
-        before, found, after = url.partition(bare)
-        if found and (form := _FORMS.get((before, after))) is not None:
-            return "", form
-    return url, None
-
-
-def _spelled(key: str, written: str, form: int | None) -> str:
-    return written if form is None else _bare(key).join(_AFFIXES[form])
-
-
-def latest(db: Database, page: int) -> str:
-    """A page's address, as the waves to come will spell it."""
-    return _spelled(*db.rows("SELECT key, written, form FROM stored_pages WHERE id = ?", page)[0])
+def columns(keys: Sequence[str], urls: Sequence[str]) -> tuple[list[str], list[int | None]]:
+    """The values of `written` and `form` for some pages."""
+    forms = [
+        _FORMS.get(url.partition(bare)[::2]) if bare and bare in url else None
+        for bare, url in zip(_bare(keys), urls, strict=True)
+    ]
+    return [url if form is None else "" for url, form in zip(urls, forms, strict=True)], forms
 
 
 def write(db: Database, page: int, url: str) -> None:
     key = db.value("SELECT key FROM stored_pages WHERE id = ?", page)
-    db.run("UPDATE stored_pages SET written = ?, form = ? WHERE id = ?", *columns(key, url), page)
+    [written], [form] = columns([key], [url])
+    db.run("UPDATE stored_pages SET written = ?, form = ? WHERE id = ?", written, form, page)
 
 
 def read(db: Database, wave: int, pages: Iterable[int]) -> list[str]:
     """The addresses of many pages in a wave, in the order of their ids, quicker than the view."""
-    return [url for _, _, url in with_keys(db, wave, pages)]
+    return _read(db, wave, pages)[2]
 
 
-def with_keys(db: Database, wave: int, pages: Iterable[int]) -> list[tuple[int, str, str]]:
+def with_keys(db: Database, wave: int, pages: Iterable[int]) -> Iterator[tuple[int, str, str]]:
     """The same, each after its page's id and key."""
+    return zip(*_read(db, wave, pages), strict=True)
+
+
+def _read(db: Database, wave: int, pages: Iterable[int]) -> tuple[list[int], list[str], list[str]]:
     among = as_json(pages)
-    query = f"SELECT page, url FROM former_urls WHERE +wave = ? AND page {IN_LIST}"
-    has_former = db.value("SELECT 1 FROM former_urls")
-    former = dict(db.rows(query, wave, among)) if has_former else {}
-    query = f"SELECT id, key, written, form FROM stored_pages WHERE id {IN_LIST} ORDER BY id"
-    return [
-        (page, key, former.get(page) or _spelled(key, written, form))
-        for page, key, written, form in db.rows(query, among)
+    # Three long texts pass from SQLite to Python in half the time of a row for each page.
+    query = f"""SELECT json_group_array(id), json_group_array(key),
+        json_group_array(coalesce(form, written))
+        FROM (SELECT * FROM stored_pages WHERE id {IN_LIST} ORDER BY id)"""
+    ids, keys, spellings = map(json.loads, db.rows(query, among)[0])
+    urls = [
+        bare.join(_AFFIXES[spelling]) if isinstance(spelling, int) else spelling
+        for bare, spelling in zip(_bare(keys), spellings, strict=True)
     ]
+    if db.value("SELECT 1 FROM former_urls"):
+        query = f"SELECT page, url FROM former_urls WHERE +wave = ? AND page {IN_LIST}"
+        urls = list(map(dict(db.rows(query, wave, among)).get, ids, urls))
+    return ids, keys, urls

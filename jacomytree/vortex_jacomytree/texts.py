@@ -16,9 +16,10 @@ from vortex_jacomytree.text_index.token_stream import Entry
 from vortex_jacomytree.wave_sql import ANY_WAVE
 
 WITH_BODIES = "texts t JOIN bodies b ON b.id = t.body"
-_COLUMNS = f"""id, page, digest, declared, guessed, title, body, title_length, body_length,
-    main_length, main_text, {DERIVED_COLUMNS}"""
-_INSERT = f"INSERT INTO texts ({_COLUMNS}) VALUES (?{', ?' * _COLUMNS.count(',')})"
+_COLUMNS = (
+    *("id", "page", "digest", "declared", "guessed", "title", "body", "title_length"),
+    *("body_length", "main_length", "main_text", *Derived._fields),
+)
 
 
 class Text(NamedTuple):
@@ -111,17 +112,22 @@ def _add(corpus: Corpus, coming: dict[int, tuple[int, int, Text]]) -> None:
     """Store and index new texts. Each has its id, its page and its digest."""
     if not coming:
         return
-    db, table, entries = corpus.db, corpus.text_table, []
+    db, table, entries, rows = corpus.db, corpus.text_table, [], []
     table.index.load()
+    # Each text's digest and length, with the body that is stored for those, if any.
+    wanted = [(mark, len(text.body)) for _, mark, text in coming.values()]
+    query = """SELECT (SELECT body FROM texts WHERE digest = json_extract(j.value, '$[0]')
+        AND body_length = json_extract(j.value, '$[1]')) FROM json_each(?) j"""
+    bodies = dict(zip(wanted, db.column(query, as_json(wanted)), strict=True))
     for id, (page, mark, (title, body, language, main, derived)) in sorted(coming.items()):
-        stored = db.value(
-            "SELECT body FROM texts WHERE digest = ? AND body_length = ? LIMIT 1", mark, len(body)
-        ) or db.insert_row("INSERT INTO bodies (body) VALUES (?)", packed_texts.pack(body))
+        if not (stored := bodies[mark, len(body)]):
+            stored = db.insert_row("INSERT INTO bodies (body) VALUES (?)", packed_texts.pack(body))
+            bodies[mark, len(body)] = stored
         values = (id, page, mark, _code(language), languages.guess(body), title, stored)
         lengths = len(title), len(body), len(main or "")
-        row = (*values, *lengths, main_texts.store(db, main), *derived)
-        db.execute(_INSERT, row)
+        rows.append((*values, *lengths, main_texts.store(db, main), *derived))
         entries.append(Entry(id, title, body, main or ""))
+    db.insert_many("texts", _COLUMNS, rows)
     table.note(list(coming))
     table.vocabulary.learn(corpus.wave, table.index.add(entries))
 

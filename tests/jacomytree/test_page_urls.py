@@ -12,7 +12,8 @@ from vortex_jacomytree import database, page_urls
 def stored(pairs):
     """The addresses that the view gives back, those that Python does, and how many are written."""
     with closing(database.connect(None)) as db:
-        rows = [(key, *page_urls.columns(key, url)) for key, url in pairs]
+        keys, urls = zip(*pairs, strict=True)
+        rows = list(zip(keys, *page_urls.columns(keys, urls), strict=True))
         db.executemany("INSERT INTO stored_pages VALUES (NULL, ?, ?, ?)", rows)
         return (
             db.column("SELECT url FROM pages ORDER BY id"),
@@ -51,7 +52,7 @@ def test_the_view_and_python_agree_on_any_key():
         site = "h:" + "|h:".join(draw.choices(labels, k=draw.randint(1, 5)))
         made = site + "".join(draw.choices(pieces, k=draw.randint(0, 4))) + draw.choice("||x")
         before = draw.choice(("https://", "http://", "https://www.", "http://www.", ""))
-        pairs[made] = before + page_urls._bare(made) + draw.choice(("", "/", "//"))
+        pairs[made] = before + page_urls._bare([made])[0] + draw.choice(("", "/", "//"))
     in_sql, in_python, written = stored(pairs.items())
     assert in_sql == in_python == list(pairs.values())
     assert len(pairs) - written > 100

@@ -76,4 +76,8 @@ class BulkWriter(FetchWriter):
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
             rows,
         )
+        urls = {
+            row["page"]: one.url for row, one in entries if one.url and one.fetch.outcome == "ok"
+        }
+        self._corpus.page_table.set_urls(self._wave, urls)
         self._corpus.pages.set_first_captured(read)

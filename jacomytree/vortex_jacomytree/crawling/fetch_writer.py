@@ -13,14 +13,14 @@ from vortex_idl.domain.outcomes import is_gone
 from vortex_idl.generated.crawl import Fetch
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.jacomytree import Backlog, PageResult
-from vortex_idl.generated.model import is_outcome, is_via
+from vortex_idl.generated.model import Outlinks, is_outcome, is_via
 from vortex_jacomytree import captures, texts
 from vortex_jacomytree.captures import Content
 from vortex_jacomytree.crawling import repetition
 from vortex_jacomytree.crawling.redirect_writer import RedirectWriter, is_answer
 from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.main_texts import Derived
-from vortex_jacomytree.memory.link_sets import links_from
+from vortex_jacomytree.memory.found_links import links_from
 from vortex_jacomytree.stored_words import CRAWL, LIVE, PARKED, WALL
 
 NOT_MODIFIED = 304
@@ -137,11 +137,13 @@ class FetchWriter(RedirectWriter):
     def _read(self, row: sqlite3.Row, result: PageResult) -> None:
         """Store a page that was read. Its links and its text replace those that it had."""
         id = self._store_capture(row, result)
+        if result.url:
+            self._corpus.page_table.set_url(row["page"], self._wave, result.url)
         self._set_state(row["page"], id, captured_at=result.fetch.captured_at)
         self._outdate_aliases(row["page"])
 
     def _store_capture(self, row: sqlite3.Row, result: PageResult) -> int:
-        """All that a page that was read brings but its row in `fetches`. Returns its content."""
+        """All that a read page brings but its address and its fetch. Returns its content."""
         page, fetch, settings = row["page"], result.fetch, self._walk.settings_for(row["page"])
         document = rendered = headers = None
         if fetch.document and captures.wants_document(settings, fetch.media_type):
@@ -166,8 +168,6 @@ class FetchWriter(RedirectWriter):
         )
         others = self._captures.get(page, [])
         id = captures.store_content(self._db, content, headers, others)
-        if result.url:
-            self._corpus.page_table.set_url(page, self._wave, result.url)
         self._take_text_and_links(row, result, content.fingerprints, settings.store_text)
         return id
 
@@ -179,8 +179,7 @@ class FetchWriter(RedirectWriter):
             fetch.title, fetch.text, fetch.language, fetch.main_text, Derived.of(fetch, date)
         )
         self._texts[page] = text if store_text else None
-        found = result.links
-        links = links_from(found, self._ids, date, store_text) if found else {}
+        links = links_from(result.links or Outlinks(source=0), self._ids, date, store_text)
         self._sites.apply(row["key"], links, fingerprints)
         self._links.append((page, row["key"], links))
 

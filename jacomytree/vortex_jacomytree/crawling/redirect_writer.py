@@ -21,6 +21,7 @@ from vortex_jacomytree.crawling.queue import Walk
 from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.fact_recording import FetchCounter
 from vortex_jacomytree.memory.link_sets import PageLinks
+from vortex_jacomytree.memory.links import NewLinks
 from vortex_jacomytree.stored_words import (
     CONTENT,
     REDIRECT,
@@ -48,7 +49,7 @@ class RedirectWriter:
         self._ids = ids
         self._now = int(time.time())
         self._captures = captures.of_pages(self._db, self._wave, fetched)
-        self._links: list[tuple[int, str, PageLinks]] = []
+        self._links: list[tuple[int, str, NewLinks]] = []
         # For each page that has not changed since another wave, that wave.
         self._donors: dict[int, int] = {}
         self._texts: dict[int, texts.Text | int | None] = {}

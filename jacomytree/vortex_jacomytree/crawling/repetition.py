@@ -23,7 +23,7 @@ from vortex_idl.generated.model import LinkPlace, Outlinks
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.memory.arrays import Array, distinct, tally
-from vortex_jacomytree.memory.link_sets import PageLinks
+from vortex_jacomytree.memory.found_links import FoundLinks
 from vortex_jacomytree.memory.places import CODES
 from vortex_jacomytree.stored_words import CONTENT, CRAWL, MENU
 
@@ -76,7 +76,7 @@ class Sites:
         """Say that a page's capture may have changed."""
         self._changed[keys.site(key)] += 1
 
-    def apply(self, key: str, links: PageLinks, fingerprints: bytes | None) -> None:
+    def apply(self, key: str, links: FoundLinks, fingerprints: bytes | None) -> None:
         """Place a new page's links by what was last found, which spares `settle` a rewrite."""
         if not fingerprints:
             return
@@ -85,10 +85,8 @@ class Sites:
             blob = self._db.value(query, self._wave, site) or b""
             self._repeated[site] = set(np.frombuffer(blob, "<u4").tolist())
         if repeated := self._repeated[site]:
-            for code, fingerprint in unpack(fingerprints).tolist():
-                if code & 1 and fingerprint in repeated:
-                    anchor, nofollow, date, _, sentence = links[code >> 1]
-                    links[code >> 1] = anchor, nofollow, date, MENU, sentence
+            pairs = unpack(fingerprints).tolist()
+            links.set_place({c >> 1 for c, mark in pairs if c & 1 and mark in repeated}, MENU)
 
     def write(self) -> None:
         self._db.executemany(

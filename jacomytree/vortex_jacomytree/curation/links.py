@@ -21,8 +21,9 @@ from vortex_jacomytree import ingestion
 from vortex_jacomytree.corpus import Corpus, counting
 from vortex_jacomytree.curation.steps import pluralised, step
 from vortex_jacomytree.memory.arrays import Array
+from vortex_jacomytree.memory.found_links import FoundLinks, links_from
 from vortex_jacomytree.memory.import_marks import Importing
-from vortex_jacomytree.memory.link_sets import PageLinks, StoredLink, links_from
+from vortex_jacomytree.memory.link_sets import PageLinks, StoredLink
 from vortex_jacomytree.stored_words import CRAWL, IMPORT, MANUAL, UNKNOWN_PLACE
 from vortex_jacomytree.wave_sql import EVERY_WAVE
 
@@ -31,7 +32,7 @@ PAGES_AT_ONCE = 2000
 
 def ingest(
     corpus: Corpus, table: UrlTable, links: list[Outlinks]
-) -> list[tuple[int, str, PageLinks]]:
+) -> list[tuple[int, str, FoundLinks]]:
     ingested, now = ingestion.ingest(corpus, table), int(time.time())
     pages = ingested.pages
     ingestion.note_found_on(corpus, ingested, ((pages[one.source], one.targets) for one in links))
@@ -53,7 +54,8 @@ def add(corpus: Corpus, table: UrlTable, links: list[Outlinks], intent: Intent) 
     with step(corpus, intent) as change:
         total = 0
         for page, key, row in ingest(corpus, table, links):
-            if added := row.keys() - corpus.links.read(EVERY_WAVE, MANUAL, page).keys() - {page}:
+            had = corpus.links.read(EVERY_WAVE, MANUAL, page)
+            if added := set(row.targets).difference(had, [page]):
                 edit = {"wave": EVERY_WAVE, "origin": MANUAL, "added": list(added), "removed": []}
                 corpus.journal.note("links", page, edit)
                 corpus.links.store(EVERY_WAVE, MANUAL, [(page, key, row)], replace=False)

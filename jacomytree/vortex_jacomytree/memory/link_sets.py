@@ -7,18 +7,17 @@ only on demand.
 
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from vortex_idl.generated.errors import Refused
-from vortex_idl.generated.model import LINK_ORIGINS, LinkOrigin, LinkPlace, Outlinks
+from vortex_idl.generated.model import LINK_ORIGINS, LinkOrigin, LinkPlace
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.memory.arrays import Array, run_starts
 from vortex_jacomytree.memory.places import CODES, MANUAL_CODE, PLACE_OF, best
-from vortex_jacomytree.stored_words import CONTENT, CRAWL, MANUAL, UNKNOWN_PLACE
+from vortex_jacomytree.stored_words import CRAWL, MANUAL, UNKNOWN_PLACE
 from vortex_jacomytree.wave_sql import EVERY_WAVE
 
 # A link's anchor text, nofollow flag, date first seen, place and sentence. It is a plain tuple
@@ -28,37 +27,13 @@ StoredLink = tuple[str, bool, int, LinkPlace, str]
 PageLinks = dict[int, StoredLink]
 # A page's packed targets and the codes of their places, as the link pool takes them.
 PoolRow = tuple[bytes, bytes]
+# The columns `targets`, `date`, `details` and `places` of a set.
+EncodedSet = tuple[bytes, int, bytes | None, bytes | None]
 
 # For a query on `link_sets s`.
 _COLUMNS = "targets, date, (SELECT details FROM link_details d WHERE d.id = s.id), places"
+_SMALL_WINDOW_BITS = 12
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-
-
-def links_from(links: Outlinks, ids: list[int], now: int, with_sentences: bool = True) -> PageLinks:
-    """A page's links from Core's form, where `ids` gives the page of each row of the UrlTable."""
-    lengths = {len(links.anchors), len(links.nofollow), len(links.places), len(links.sentences)}
-    if lengths - {0, len(links.targets)}:
-        raise Refused(
-            "anchors, nofollow, places and sentences must be empty, or as long as targets."
-        )
-    if strange := set(links.places).difference(CODES):
-        raise Refused(f"{strange.pop()!r} is not a place.")
-    targets = [ids[target] for target in links.targets]
-    if not any(lengths):
-        return dict.fromkeys(targets, ("", False, now, UNKNOWN_PLACE, ""))
-    sentences = [
-        sentence if place == CONTENT else ""
-        for place, sentence in zip(links.places, links.sentences * with_sentences, strict=False)
-    ]
-    details = zip(
-        links.anchors or repeat(""),
-        links.nofollow or repeat(False),
-        repeat(now, len(targets)),
-        links.places or repeat(UNKNOWN_PLACE),
-        sentences or repeat(""),
-        strict=False,
-    )
-    return by_target(targets, details)
 
 
 def joined(one: StoredLink, other: StoredLink) -> StoredLink:
@@ -88,29 +63,48 @@ def without_sentences(row: PageLinks) -> PageLinks:
     return {target: (*link[:4], "") for target, link in row.items()}
 
 
-def encode(row: PageLinks) -> tuple[bytes, int, bytes | None, bytes | None]:
-    """The columns `targets`, `date`, `details` and `places` of a set."""
-    links = list(row.values())
-    packed = np.fromiter(row, "<u4", len(row)) << 1
-    # An import with no anchors gives links that say nothing but their date.
-    date = links[0][2]
-    if links[0] == ("", False, date, UNKNOWN_PLACE, "") and links.count(links[0]) == len(links):
-        return packed.tobytes(), date, None, None
-    anchors, flags, dates, places, sentences = zip(*links, strict=True)
-    if any(flags):
-        packed |= np.array(flags, "<u4")
+def _compressed(data: bytes) -> bytes:
+    """zlib's usual tables take longer to set up than a page's anchors take to compress."""
+    if len(data) > 1 << _SMALL_WINDOW_BITS:
+        return zlib.compress(data, 1)
+    compressor = zlib.compressobj(1, wbits=_SMALL_WINDOW_BITS, memLevel=5)
+    return compressor.compress(data) + compressor.flush()
+
+
+def encode(row: PageLinks) -> EncodedSet:
+    return encode_columns(list(row), *zip(*row.values(), strict=True))
+
+
+def encode_columns(
+    targets: list[int],
+    anchors: Sequence[str],
+    nofollow: Sequence[bool],
+    dates: Sequence[int],
+    places: Sequence[LinkPlace],
+    sentences: Sequence[str],
+) -> EncodedSet:
+    """One date may stand for all, and the other columns may be empty if they say nothing."""
+    packed = np.array(targets, "<u4")
+    packed += packed
+    if any(nofollow):
+        packed |= np.array(nofollow, "<u4")
     details = [anchors if any(anchors) else (), dates if len(set(dates)) > 1 else ()]
     if any(sentences):
         details.append(sentences)
-    blob = zlib.compress(_to_json(details).encode(), 1) if any(details) else None
+    blob = _compressed(_to_json(details).encode()) if any(details) else None
     is_placed = places.count(UNKNOWN_PLACE) < len(places)
     codes = bytes(map(CODES.__getitem__, places)) if is_placed else None
-    return packed.tobytes(), date, blob, codes
+    return packed.tobytes(), dates[0], blob, codes
+
+
+def unpack_details(details: bytes | None) -> list[list[Any]]:
+    """The anchors, the dates and perhaps the sentences. A list that says nothing is empty."""
+    return json.loads(zlib.decompress(details).decode()) if details else [[], []]
 
 
 def _decode(blob: bytes, date: int, details: bytes | None, codes: bytes | None) -> PageLinks:
     packed = np.frombuffer(blob, "<u4")
-    anchors, dates, *more = json.loads(zlib.decompress(details).decode()) if details else ((), ())
+    anchors, dates, *more = unpack_details(details)
     values = zip(
         anchors or repeat(""),
         (packed & 1).astype(bool).tolist(),

@@ -13,6 +13,7 @@ from vortex_idl.generated.model import LinkOrigin, LinkPlace
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.memory import import_marks
 from vortex_jacomytree.memory.arrays import Array, id_array
+from vortex_jacomytree.memory.found_links import FoundLinks
 from vortex_jacomytree.memory.import_marks import Importing
 from vortex_jacomytree.memory.link_pool import LinkPool
 from vortex_jacomytree.memory.link_sets import (
@@ -35,6 +36,7 @@ ROWS_AT_ONCE = 5000
 
 # The id of each of a page's sets, by wave and origin.
 Sets = dict[tuple[int, LinkOrigin], int]
+NewLinks = FoundLinks | PageLinks
 
 
 class SourceFilter:
@@ -101,6 +103,10 @@ def fill_pool(db: Database, wave: int, pool: LinkPool) -> None:
         pool.replace({page: read_pool_row(db, wave, page) for page in db.column(query)})
 
 
+def _by_target(links: NewLinks) -> PageLinks:
+    return links.by_target() if isinstance(links, FoundLinks) else links
+
+
 def _others_in(wave: int, origin: LinkOrigin, sets: Sets, seen_in: int) -> list[int]:
     """The sets of a page that count in the wave `seen_in`, but for that of `wave` and `origin`."""
     return [
@@ -139,7 +145,7 @@ class Links:
         self,
         wave: int,
         origin: LinkOrigin,
-        pages: Iterable[tuple[int, str, PageLinks]],
+        pages: Iterable[tuple[int, str, NewLinks]],
         replace: bool,
         importing: Importing | None = None,
     ) -> int:
@@ -153,19 +159,23 @@ class Links:
         db, added = self._db, 0
         self.sources.load_more()
         held: dict[int, Sets] = {}
-        changes: dict[int, PageLinks | int] = {}
-        for page, key, row in pages:
-            row.pop(page, None)
+        changes: dict[int, NewLinks | int] = {}
+        for page, key, links in pages:
+            if isinstance(links, FoundLinks):
+                links.remove(page)
+            else:
+                links.pop(page, None)
             if page not in held:
                 held[page] = self._sets(page) if self.sources.add(key) else {}
             sets, pending = held[page], changes.get(page)
             if not sets and pending is None:
-                added += len(row)
-                if row:
-                    changes[page] = row
+                added += len(links)
+                if links:
+                    changes[page] = links
                 continue
+            row = _by_target(links)
             own = sets.get((wave, origin)) if pending is None else pending
-            old = own if isinstance(own, dict) else read_set(db, own)
+            old = read_set(db, own) if own is None or isinstance(own, int) else _by_target(own)
             others = (read_set(db, id) for id in _others_in(wave, origin, sets, wave))
             added += len(set(row).difference(old, *others))
             if importing:
@@ -220,7 +230,7 @@ class Links:
     def share_crawled(self, wave: int, donors: dict[int, int]) -> None:
         """Give each page the crawl links that it has in another wave, its donor."""
         held = {page: self._sets(page) for page in donors}
-        changes: dict[int, PageLinks | int] = {
+        changes: dict[int, NewLinks | int] = {
             page: held[page].get((donor, CRAWL)) or {} for page, donor in donors.items()
         }
         self._write(wave, CRAWL, changes, held)
@@ -255,7 +265,7 @@ class Links:
         self,
         wave: int,
         origin: LinkOrigin,
-        changes: dict[int, PageLinks | int],
+        changes: dict[int, NewLinks | int],
         held: dict[int, Sets],
         importing: Importing | None = None,
     ) -> None:
@@ -271,7 +281,8 @@ class Links:
             if isinstance(links, int):
                 named.append((page, *slot, links))
             elif links:
-                new_sets.append((next_id + len(new_sets), *encode(links)))
+                encoded = links.encode() if isinstance(links, FoundLinks) else encode(links)
+                new_sets.append((next_id + len(new_sets), *encoded))
                 named.append((page, *slot, new_sets[-1][0]))
                 blobs[page] = pool_row(origin, new_sets[-1][1], new_sets[-1][4])
             else:

@@ -79,13 +79,9 @@ class PageTable:
 
     def find(self, keys: Sequence[str]) -> list[int]:
         """The id of each key, or 0 where it is not stored."""
-        found: list[int] = json.loads(
-            self._db.value(
-                """SELECT json_group_array(coalesce((SELECT id FROM pages WHERE key = j.value), 0))
-                FROM json_each(?) j""",
-                as_json(keys),
-            )
-        )
+        query = """SELECT json_group_array(coalesce(p.id, 0))
+            FROM json_each(?) j LEFT JOIN stored_pages p ON p.key = j.value"""
+        found: list[int] = json.loads(self._db.value(query, as_json(keys)))
         return found
 
     def find_or_add(self, keys: Sequence[str], urls: Sequence[str]) -> list[int]:
@@ -100,21 +96,27 @@ class PageTable:
                 wave.grow(self.next_id)
             for page, index in enumerate(new, first):
                 ids[index] = page
-            rows = [(ids[at], keys[at], *page_urls.columns(keys[at], urls[at])) for at in new]
+            added = [keys[at] for at in new]
+            written, forms = page_urls.columns(added, [urls[at] for at in new])
+            rows = zip(range(first, self.next_id), added, written, forms, strict=True)
             self._db.insert_many("stored_pages", ("id", "key", "written", "form"), rows)
-            owners = self._prefixes.owners(row[1] for row in rows)
-            self.owner.set(np.arange(first, self.next_id), owners)
+            self.owner.set(np.arange(first, self.next_id), self._prefixes.owners(added))
         return ids
 
     def set_url(self, page: int, wave: int, url: str) -> None:
         """Spell a page's address otherwise, in this wave and in those to come."""
+        self.set_urls(wave, {page: url})
+
+    def set_urls(self, wave: int, urls: dict[int, str]) -> None:
         db = self._db
-        db.run("DELETE FROM former_urls WHERE page = ? AND wave = ?", page, wave)
-        if (old := page_urls.latest(db, page)) != url:
-            query = "INSERT OR IGNORE INTO former_urls SELECT ?, id, ? FROM waves WHERE id != ?"
-            db.run(query, page, old, wave)
-            page_urls.write(db, page, url)
-            self._revise([page])
+        db.run(f"DELETE FROM former_urls WHERE +wave = ? AND page {IN_LIST}", wave, as_json(urls))
+        # With no former address left in this wave, these are the latest.
+        for page, _, old in page_urls.with_keys(db, wave, urls):
+            if old != urls[page]:
+                query = "INSERT OR IGNORE INTO former_urls SELECT ?, id, ? FROM waves WHERE id != ?"
+                db.run(query, page, old, wave)
+                page_urls.write(db, page, urls[page])
+                self._revise([page])
 
     def drop(self, ids: list[int]) -> None:
         """Forget, in every wave, pages that nothing refers to."""

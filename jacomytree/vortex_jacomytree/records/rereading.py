@@ -19,6 +19,7 @@ from vortex_jacomytree.crawling import repetition
 from vortex_jacomytree.crawling.canonicals import CanonicalWriter
 from vortex_jacomytree.crawling.fetch_writer import FetchWriter
 from vortex_jacomytree.database import as_json
+from vortex_jacomytree.memory.found_links import FoundLinks
 from vortex_jacomytree.records.writing import NoWalk, store_addresses
 from vortex_jacomytree.stored_words import CRAWL
 from vortex_jacomytree.wave_sql import UNFINISHED_REREADINGS
@@ -131,10 +132,11 @@ class _Writer(FetchWriter):
         self._take_text_and_links(row, result, content.fingerprints, store_text=True)
         if old["link_edits"]:
             links = self._links[-1][2]
+            assert isinstance(links, FoundLinks)
             had = self._corpus.links.read(self._wave, CRAWL, page).keys()
             # Where the history does not tell which links were taken away, none is added.
-            for target in (self._removed_from(page) or links.keys()) - had:
-                links.pop(target, None)
+            for target in (self._removed_from(page) or set(links.targets)) - had:
+                links.remove(target)
 
     def _removed_from(self, page: int) -> set[int]:
         """The targets of the links that users have taken from a page's capture."""
