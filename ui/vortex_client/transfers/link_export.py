@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from vortex_client.connection.session import Session
-from vortex_client.formats.writers.content import Sheet
+from vortex_client.formats.writers.content import Picked, Sheet
 from vortex_idl.domain.times import iso_time
 from vortex_idl.generated.model import GraphQuery, GraphSlice, LinkColumns
 
@@ -24,7 +24,7 @@ def link_sheet(session: Session, query: GraphQuery, on_rows: Callable[[int], obj
 
     part = ask("")
 
-    def batches() -> Iterator[Sequence[Sequence[Any]]]:
+    def batches() -> Iterator[Sequence[Sequence[Any] | Picked]]:
         nonlocal part
         # The server reads the next slice while this process writes the last one.
         with ThreadPoolExecutor(1) as thread:
@@ -42,13 +42,13 @@ def link_sheet(session: Session, query: GraphQuery, on_rows: Callable[[int], obj
     return Sheet("links", LINK_COLUMNS, rows, records, part.edge_count, batches())
 
 
-def _columns(links: LinkColumns) -> list[Sequence[Any]]:
+def _columns(links: LinkColumns) -> list[Sequence[Any] | Picked]:
     times = {date: iso_time(date) for date in set(links.dates)}
     return [
-        [links.urls[at] for at in links.sources],
-        [links.urls[at] for at in links.targets],
-        [links.entities[at] for at in links.sources],
-        [links.entities[at] for at in links.targets],
+        Picked(links.urls, links.sources),
+        Picked(links.urls, links.targets),
+        Picked(links.entities, links.sources),
+        Picked(links.entities, links.targets),
         *(links.anchors, links.places, links.origins, links.nofollow),
         [times[date] for date in links.dates],
     ]

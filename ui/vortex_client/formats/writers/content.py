@@ -1,12 +1,23 @@
 """What a writer is given. It streams through, so it need not fit in memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from vortex_client.formats.writers.records import Record
 
 EDGES_IN_BATCH = 5000
+
+
+@dataclass
+class Picked:
+    """A column whose values repeat: each row has the value at its position."""
+
+    values: Sequence[Any]
+    positions: Sequence[int]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.values.__getitem__, self.positions)
 
 
 @dataclass
@@ -21,7 +32,7 @@ class Sheet:
     """For formats that can hold lists and objects."""
     expected_rows: int = 0
     """If known, so that a format with a limit can refuse at once."""
-    batches: Iterable[Sequence[Sequence[Any]]] | None = None
+    batches: Iterable[Sequence[Sequence[Any] | Picked]] | None = None
     """A third form, for a very long table: some rows at a time, as a list for each column."""
 
 

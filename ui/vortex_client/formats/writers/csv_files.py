@@ -1,11 +1,11 @@
 """Tables as CSV and TSV, and a graph as two CSV files."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
 
 from vortex_client.formats.cells import escape_formula
-from vortex_client.formats.writers.content import Network, Sheet
+from vortex_client.formats.writers.content import Network, Picked, Sheet
 from vortex_client.formats.writers.output import filled, text_stream
 from vortex_client.formats.writers.records import GRAPH_MEASURES
 
@@ -24,21 +24,40 @@ def _write_sheet(sheet: Sheet, stream: IO[bytes], separator: str) -> None:
     _write_rows(stream, sheet.header, (), separator)
     with text_stream(stream) as text:
         for columns in sheet.batches:
-            rows = zip(*map(_spelled, columns), strict=True)
-            text.write("\r\n".join(map(separator.join, rows)) + "\r\n")
+            rows = zip(*_spelled_columns(columns), strict=True)
+            text.write("\r\n".join(map(separator.join, rows)))
+            text.write("\r\n")
+
+
+def _spelled_columns(columns: Iterable[Sequence[Any] | Picked]) -> Iterator[Iterable[str]]:
+    """Columns may pick from the same list, which is then spelled once for all."""
+    shared: dict[int, list[str]] = {}
+    for column in columns:
+        if not isinstance(column, Picked):
+            yield _spelled(column)
+            continue
+        if id(column.values) not in shared:
+            shared[id(column.values)] = list(_spelled(column.values))
+        yield Picked(shared[id(column.values)], column.positions)
 
 
 def _spelled(column: Sequence[Any]) -> Iterable[str]:
     """The cells as `_write_rows` spells them. Values repeat, so each is worked out only once."""
-    spellings: dict[Any, str] = {}
-    for value in set(column):
+    spellings: dict[Any, str] = dict.fromkeys(column, "")
+    for value in spellings:
         if isinstance(value, str):
-            spellings[value] = '"' + escape_formula(value).replace('"', '""') + '"'
+            # No formula starts with a letter or a digit, and to look for one takes long.
+            safe = value if value[:1].isalnum() else escape_formula(value)
+            spellings[value] = '"' + safe.replace('"', '""') + '"'
         elif value is None or isinstance(value, bool):
             spellings[value] = f'"{_csv_cell(value) or ""}"'
         else:
             spellings[value] = str(value)
-    return map(spellings.__getitem__, column)
+    if len(spellings) == 1:
+        return [*spellings.values()] * len(column)
+    return (
+        spellings.values() if len(spellings) == len(column) else map(spellings.__getitem__, column)
+    )
 
 
 def write_graph(network: Network, nodes: IO[bytes], edges: IO[bytes]) -> None:
