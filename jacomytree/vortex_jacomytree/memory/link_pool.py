@@ -53,6 +53,7 @@ class LinkView:
     count_nofollow: bool
     counted: Places = ALL_PLACES
     """The places whose links `edges` gives."""
+    may_have_aliases: bool = True
 
     def chunks(self, rows: Array, size: int | None = None) -> Iterator[Array]:
         """Split rows into chunks of about `size` or `CHUNK` links, in the order of their pages.
@@ -105,8 +106,10 @@ class LinkView:
             lengths, packed = self.stored(chunk)
             # numpy would convert any other type of index at each use.
             named = np.right_shift(packed, 1, dtype=np.intp)
-            pages, targets = self.canonical[self.sources[chunk]], self.canonical.take(named)
-            aliased = (pages != self.sources[chunk]).any() or (targets != named).any()
+            pages, targets, aliased = self.canonical[self.sources[chunk]], named, False
+            if self.may_have_aliases:
+                targets = self.canonical.take(named)
+                aliased = (pages != self.sources[chunk]).any() or (targets != named).any()
             if not aliased and self.count_nofollow:
                 yield Runs(pages, lengths, named)
                 continue
@@ -244,10 +247,10 @@ class LinkPool:
         return np.arange(first, self._rows)
 
     def view(self, count_nofollow: bool = True) -> LinkView:
-        """Only its `canonical` changes with the corpus."""
-        canonical = self._pages.canonical.values
+        """To use it after a write, give it a copy of `canonical`. Nothing else of it changes."""
+        pages, rows = self._pages, (self._targets, self._places, self._offsets, self._sources)
         return LinkView(
-            self._targets, self._places, self._offsets, self._sources, canonical, count_nofollow
+            *rows, pages.canonical.values, count_nofollow, may_have_aliases=pages.has_had_aliases
         )
 
     def codes(self) -> set[int]:

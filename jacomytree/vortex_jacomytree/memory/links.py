@@ -5,6 +5,7 @@ the same in two waves, both name one set. A wave's pool holds the union of a pag
 """
 
 from collections.abc import Iterable
+from operator import itemgetter
 
 import numpy as np
 from pybloom_live import ScalableBloomFilter
@@ -89,12 +90,12 @@ def fill_pool(db: Database, wave: int, pool: LinkPool) -> None:
             WHERE {links_in(stored_in)}"""
         )
         while rows := cursor.fetchmany(ROWS_AT_ONCE):
-            blobs, codes = [row[1] for row in rows], [row[2] for row in rows]
+            pages, blobs, codes = (list(map(itemgetter(at), rows)) for at in range(3))
             if stored_in == EVERY_WAVE:
                 codes = [pool_row(MANUAL, blob, None)[1] for blob in blobs]
             if not sets and len(rows) == ROWS_AT_ONCE:
                 pool.make_room(_expected_links(db, wave, blobs))
-            pool.set_rows(id_array([row[0] for row in rows]), blobs, codes)
+            pool.set_rows(id_array(pages), blobs, codes)
             sets += len(rows)
     # That is right for a page with one set. The few that have several need their union.
     if sets > len(pool.live()):

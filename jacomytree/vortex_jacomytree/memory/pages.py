@@ -167,6 +167,10 @@ class Pages:
             self._aliases = ids[self.canonical.values[ids] != ids]
         return self._aliases
 
+    @property
+    def has_had_aliases(self) -> bool:
+        return bool(self._aliases_of)
+
     def renamed(self, page: int) -> int:
         """The page that an exception renames this one to, or else itself. Redirects are not
         followed.

@@ -268,10 +268,10 @@ class Weights:
     def _count_pages(self, ids: Array, sign: int) -> None:
         """Add some pages to the counts of their entities, or take them away."""
         pages = self._pages
-        owner = pages.owner.values
-        ids = ids[(owner[ids] != ABSENT) & (pages.canonical.values[ids] == ids)]
-        np.add.at(self.pages, owner[ids], sign)
-        np.add.at(self.crawled, owner[ids[pages.read.values[ids]]], sign)
+        owners = pages.owner.values.take(ids)
+        counted = (owners != ABSENT) & (pages.canonical.values.take(ids) == ids)
+        np.add.at(self.pages, owners[counted], sign)
+        np.add.at(self.crawled, owners[counted & pages.read.values.take(ids)], sign)
 
     def _count_links(self, choices: list[LinkCounts], rows: Array, sign: int) -> None:
         """Add or take away what some rows contribute. `_apply` must follow."""
