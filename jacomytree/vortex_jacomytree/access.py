@@ -1,7 +1,8 @@
 """The User-Agent and the cookies that a researcher has given for an entity.
 
 They are kept for each of its prefixes, and not for its id. So they follow a merge and its undo, and
-never spread to the pages of the entity that it was merged with.
+never spread to the pages of the entity that it was merged with. They go when no entity has that
+prefix any more.
 """
 
 import json
@@ -99,6 +100,17 @@ def of_entity(corpus: Corpus, entity: int) -> list[Access]:
                 Access(prefix=prefix, user_agent=agent, cookies=valid, expired=given - valid)
             )
     return found
+
+
+def forget_unowned(corpus: Corpus) -> bool:
+    """Drop what was given for prefixes that have lost their entity. True if there was any.
+
+    Nobody could see or clear it there, and whoever added the site again would crawl as its giver.
+    No undo brings it back, since the journal goes into backups and so must hold no cookie.
+    """
+    query = """DELETE FROM access WHERE NOT EXISTS
+        (SELECT 1 FROM prefixes p WHERE p.key = access.key AND p.page = access.page)"""
+    return corpus.db.run(query).rowcount > 0
 
 
 def give(corpus: Corpus, pages: Iterable[QueuedPage]) -> None:

@@ -92,6 +92,34 @@ def test_a_user_agent_is_for_one_entity_and_does_not_spread_in_a_merge(corpus, w
     assert corpus.set_access("club.example", user_agent="") == []
 
 
+def test_they_are_forgotten_with_their_prefix_and_no_undo_brings_them_back(corpus, club):
+    def give(*entities):
+        for entity in entities:
+            corpus.set_access(entity, cookies="a=1", user_agent="Reader/1")
+
+    give("club.example", "other.example")
+    assert "forget its cookies" in corpus.delete("other.example", preview=True).summary
+    assert "forget" not in corpus.merge("other.example", into="club.example").summary
+    corpus.undo()
+    assert corpus.access("other.example")
+
+    assert "forget its cookies" in corpus.delete("other.example").summary
+    corpus.undo()
+    assert corpus.access("other.example") == []
+
+    corpus.add_prefix("other.example", "second.example")
+    give("other.example")
+    corpus.remove_prefix("other.example", "second.example")
+    corpus.add(["http://second.example/"])
+    assert corpus.access("second.example") == []
+
+    give("second.example")
+    corpus.undo()
+    corpus.add(["http://second.example/"])
+    assert corpus.access("second.example") == []
+    assert corpus.access("club.example") and corpus.access("other.example")
+
+
 def test_an_erasure_takes_them_away(corpus, club):
     corpus.set_access("other.example", cookies="a=zq7erased")
     corpus.erase("other.example")

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from vortex_idl.generated.errors import Refused, WebEntityNotFound
 from vortex_idl.generated.model import ROOT, Change, Intent
 from vortex_idl.rpc import work
+from vortex_jacomytree import access
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling.edits import follow_edit
 from vortex_jacomytree.curation import (
@@ -107,6 +108,8 @@ def step(
         change.changed = reversal or bool(db.value("SELECT 1 FROM journal WHERE step = ?", number))
         if not change.changed:
             raise _Discarded
+        if access.forget_unowned(corpus):
+            change.summary += ", and forget its cookies and User-Agent for good"
         corpus.reload_settings_and_removed_links()
         moves.report(corpus, number, change)
         if intent.preview:
