@@ -20,6 +20,21 @@ def salt_of(db: Database) -> bytes:
     return stored or secrets.token_bytes(SALT_BYTES)
 
 
+def copy(old: Database, new: Database) -> None:
+    """Give an empty corpus the bans of another, with the steps of the erasures that made them."""
+    for insert, select in (
+        (
+            """steps (id, time, author, summary, first_page, end_page, first_entity)
+            VALUES (?, ?, ?, ?, 1, 1, 1)""",
+            f"id, time, author, summary FROM steps WHERE {IS_ERASURE}",
+        ),
+        ("erasures VALUES (?, ?, ?)", "* FROM erasures"),
+        ("bans VALUES (?, ?, ?, ?)", "* FROM bans"),
+        ("meta VALUES (?, ?)", "* FROM meta WHERE name = 'ban_salt'"),
+    ):
+        new.executemany(f"INSERT INTO {insert}", old.rows(f"SELECT {select}"))
+
+
 def _read(db: Database, content_only: bool) -> Bans:
     rows = db.rows(
         """SELECT hash, reach, erasure, spares FROM bans JOIN erasures ON step = erasure

@@ -8,8 +8,9 @@ from pathlib import Path
 from vortex_idl.domain.corpus_names import slug
 from vortex_idl.generated.errors import Refused, Unavailable
 from vortex_idl.rpc import work
-from vortex_jacomytree import access, database
+from vortex_jacomytree import access, bans, database
 from vortex_jacomytree.corpus_files import (
+    absorb_log,
     draft_beside,
     name_of,
     pause_crawl,
@@ -106,6 +107,22 @@ def copy(library: Library, name: str, new_name: str) -> None:
 def delete(library: Library, name: str) -> None:
     with library.closed(name), library.peeking:
         remove_file(_path_if_not_crawling(library, name))
+
+
+def empty(library: Library, name: str) -> None:
+    """Put a new corpus in the place of one. Only its name and its bans stay."""
+
+    def fill(new: database.Database) -> None:
+        with closing(database.open_checked(path)) as old:
+            store_name(new, name_of(path, old))
+            bans.copy(old, new)
+
+    with library.closed(name):
+        path = _path_if_not_crawling(library, name)
+        library.prepare(name, path)
+        with library.peeking:
+            absorb_log(path)
+            database.create(path, fill)
 
 
 def backup(library: Library, name: str, destination: str) -> None:

@@ -126,6 +126,7 @@ class Service:
     renameCorpus = on_library(file_operations.rename)
     copyCorpus = on_library(file_operations.copy)
     deleteCorpus = on_library(file_operations.delete)
+    emptyCorpus = on_library(file_operations.empty)
     backupCorpus = on_library(file_operations.backup)
     restoreCorpus = on_library(file_operations.restore)
     upgradeCorpus = on_library(Library.start_upgrade)

@@ -9,6 +9,7 @@ import networkx
 import pytest
 
 from tests.web.script import Script
+from vortex_client import Refused
 
 DECLARED = """NAME,STATUS,HOME PAGE,START PAGES,PREFIXES AS LRU,camp (TAGS),FREETAGS (TAGS)
 Café,IN,http://www.a.example/home,http://a.example/go,{a},for|against,Ask them
@@ -87,6 +88,19 @@ def test_pages_of_entities_hold_the_first_selection_whatever_is_edited(served, d
         asked = [page["token"], page["next_page"], demo.name]
         page = script.hyphe("store.get_webentities_page", asked)["result"]
     assert len(waiting) > 8 and seen == waiting
+
+
+def test_reinitialize_keeps_the_bans_of_erasures(served, blank, corpus):
+    corpus.add(["ada.example", "oak.example"])
+    corpus.erase("ada.example")
+    assert Script(served[1], corpus.name).hyphe("reinitialize")["code"] == "success"
+
+    assert list(corpus.entities()) == []
+    with pytest.raises(Refused, match="erased"):
+        corpus.create("ada.example/about")
+    corpus.create("oak.example")
+    corpus.undo()
+    assert list(corpus.entities()) == [] and corpus.check() == []
 
 
 def test_a_failure_says_what_is_not_served_or_is_wrong(served, blank, corpus):

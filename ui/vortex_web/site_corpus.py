@@ -70,6 +70,10 @@ class SiteCorpus(CodingCorpus):
         other._wave = name or ""  # noqa: SLF001 (it is of this very class)
         return other
 
+    def empty(self) -> None:
+        """For good. Only its name and the bans of its erasures stay."""
+        self._core.emptyCorpus(self.name)
+
     def based_on(self, seen: int | None, writer: str, next_id: Callable[[], str]) -> Self:
         """`as_seen` for a tab, which names itself and its writes."""
         other, basis = copy(self), replace(self._basis, seen=seen, writer=writer, next_id=next_id)

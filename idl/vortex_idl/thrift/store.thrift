@@ -45,6 +45,10 @@ service Store {
   void deleteCorpus(1: string corpus)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
+  /** Leave nothing but the name and the bans of erasures. Refused while it is being crawled. */
+  void emptyCorpus(1: string corpus)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
   /** Write one consistent file at an absolute path on the server, while work goes on. */
   void backupCorpus(1: string corpus, 2: string path)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)

@@ -118,12 +118,11 @@ def add_webentity_tag_value(
 
 
 def reinitialize(corpus: SiteCorpus) -> str:
-    """Its name, its settings and its people's roles stay."""
-    info, settings = vortex().find_corpus(corpus.name), vars(corpus.settings())
-    vortex().delete_corpus(corpus.name)
-    name = vortex().create_corpus(info.name if info else corpus.name).name
-    vortex().corpus(name, corpus.author).configure(**cast(SettingValues, settings))
-    return f"The corpus {name} is empty."
+    """Its name, its settings, its people's roles and the bans of its erasures stay."""
+    settings = vars(corpus.settings())
+    corpus.empty()
+    vortex().corpus(corpus.name, corpus.author).configure(**cast(SettingValues, settings))
+    return f"The corpus {corpus.name} is empty."
 
 
 def force_destroy_corpus(corpus: SiteCorpus) -> str:
