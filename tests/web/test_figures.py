@@ -94,7 +94,11 @@ def test_the_map_is_saved_as_it_is_on_screen(page, corpus, tmp_path):
     page.get_by_label("Find by name").fill("s0.example")
     page.keyboard.press("Enter")
     page.locator("#evidence article").wait_for()
+    page.locator("[data-choose][value=OUT]").click()
+    page.locator("[data-choose][value=OUT][aria-pressed=true]").wait_for()
     part = save(page, tmp_path / "part.svg")
+    assert holds(svg_text(part), "Statuses changed since the nodes were filtered and measured: 1.")
+    assert "Statuses changed" not in svg_text(whole)
     assert holds(svg_text(part), "Hidden: Other (3).", f"Only the links of “{NAMES[0]}”")
     assert len(shapes(part, "circle")) == 17 + 11
     assert len(shapes(part, "polygon")) == len(shapes(part, "path")) > 0

@@ -46,6 +46,7 @@ def _script_words() -> dict[str, object]:
             "edges": _("An edge has the colour of its source, and is wider if it weighs more."),
             "arrows": _("An arrow points at the node that is linked to."),
             "hidden": _("Hidden: %s."),
+            "restated": _("Statuses changed since the nodes were filtered and measured: %s."),
             "node": _("Only the links of “%s” are drawn, and the nodes that they miss are faded."),
             "edge": _("Only the chosen link is drawn, with any that returns it."),
             "matches": _("The nodes that do not match “%s” are faded, and their links left out."),

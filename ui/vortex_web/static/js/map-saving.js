@@ -16,10 +16,12 @@ function figureNotes(edges) {
   let faded = state.matches && fill(said.matches, state.sought);
   if (state.chosen) faded = fill(said.node, graph.getNodeAttribute(state.chosen, "label"));
   if (state.chosenEdge) faded = said.edge;
+  // A node that is set OUT on the map stays on it, so that the change can be undone there.
+  const restated = graph.filterNodes((_id, node) => node.status !== node.loadedStatus).length;
   return [
     [`${choice("#size")}.`, !state.kinds.length && said.edges, edges.some((edge) => edge.at(-1) === "arrow") && said.arrows],
     [state.totals, hidden.length && fill(said.hidden, hidden.join(", ")), faded],
-    [screen.dataset.selection],
+    [screen.dataset.selection, restated && fill(said.restated, restated.toLocaleString())],
     [state.counted],
   ].map((sentences) => sentences.filter(Boolean).join(" "));
 }

@@ -32,7 +32,7 @@ async function start() {
   // A sunflower's spiral: evenly spread, and the same map for the same corpus.
   nodes.forEach(({ id, ...node }, n) => {
     const [radius, angle] = [20 * Math.sqrt(n + 0.5), 2.39996 * n];
-    graph.addNode(id, { tags: {}, ...node, x: radius * Math.cos(angle), y: radius * Math.sin(angle) });
+    graph.addNode(id, { tags: {}, ...node, loadedStatus: node.status, x: radius * Math.cos(angle), y: radius * Math.sin(angle) });
   });
   for (const [source, target, weight, change, reason, wave] of edges) {
     graph.addEdge(source, target, { size: Math.min(2.5, 0.8 + Math.log10(weight) / 1.5), change, reason, wave });
