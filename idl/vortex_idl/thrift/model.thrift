@@ -204,7 +204,7 @@ struct Entity {
   22: optional Verdict verdict
   /** Users chose `start_pages`. */
   23: bool start_pages_chosen = false
-  /** How near it is to the corpus's keywords, from 0 to 1. Absent when there are none. */
+  /** How near it is to the corpus's keywords, from 0 to 1. Absent without any, and in a graph. */
   24: optional double topic
   /** The chance that users will set it IN. Set only while it waits, and if the query asks. */
   62: optional double likely
