@@ -8,6 +8,7 @@ leads to it, and no link or seed has named it.
 
 from vortex_core.rulebook import Rulebook
 from vortex_core.url import ErasedUrl, Url
+from vortex_idl.domain import keys
 from vortex_idl.generated.model import Proposal, ProposalColumns, UrlTable
 
 
@@ -23,6 +24,8 @@ class TableBuilder:
         self._by_prefix: dict[tuple[str, bool], int] = {}
         self._aliases: dict[int, int] = {}
         self._derived: set[int] = set()
+        # The key of each row that was written in several ways.
+        self._disputed: dict[int, str] = {}
 
     def __len__(self) -> int:
         return len(self._urls)
@@ -52,6 +55,8 @@ class TableBuilder:
             self._derived.remove(row)
             self._urls[row] = url.href
         else:
+            if url.href != self._urls[row]:
+                self._disputed[row] = url.key
             return row
         summary = self._rulebook.site_rules(url)
         # This is `may_change`, spelled out since it runs for every link of a crawl.
@@ -64,6 +69,18 @@ class TableBuilder:
             target = self._rulebook.read(url).url if may_change else url
             self._propose(self._set_alias(row, url.key, target), self._rulebook.propose(target))
         return row
+
+    def prefer_own_spellings(self, site: str, hrefs: list[str]) -> None:
+        """Where links spell a page in several ways, take the first of these that are its site's.
+
+        `hrefs` are the links of a page of `site`, and have been added.
+        """
+        for href in hrefs if self._disputed else ():
+            row = self._by_href.get(href, -1)
+            if row in self._disputed and keys.site(self._disputed[row]) == site:
+                url = Url.parse(href)
+                if self._disputed.pop(row) == url.key:
+                    self._urls[row] = url.href
 
     def target_url(self, row: int) -> str | None:
         """The address that exceptions lead a row to, if they lead it anywhere."""

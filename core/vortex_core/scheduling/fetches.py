@@ -140,6 +140,7 @@ class ResultBuilder:
         if fetch.outcome == "ok":
             result.url = page.task.url if Url.stored(page.task.url).key == page.key else ""
             result.links = outlinks.links(self.table, fetch, self._row_of_link(page, fetch))
+            self.table.prefer_own_spellings(keys.site(page.key), fetch.links)
             result.fetch.rejected_links += len(fetch.links) - len(result.links.targets)
             if fetch.listed and not page.depth:
                 result.listed, result.listed_elsewhere = outlinks.listed_rows(

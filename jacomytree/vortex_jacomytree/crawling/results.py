@@ -8,7 +8,7 @@ from vortex_idl.generated.jacomytree import Backlog, PageResult
 from vortex_idl.generated.model import ROOT, UrlTable
 from vortex_jacomytree import ingestion
 from vortex_jacomytree.corpus import Corpus
-from vortex_jacomytree.crawling import iterations, rendered_hosts, repetition
+from vortex_jacomytree.crawling import iterations, own_spellings, rendered_hosts, repetition
 from vortex_jacomytree.crawling.bulk_writer import BulkWriter
 from vortex_jacomytree.crawling.canonicals import CanonicalWriter
 from vortex_jacomytree.crawling.queue import Walk
@@ -80,7 +80,7 @@ def store(
         fresh = [(row, one) for one in results if (row := waiting.pop(one.fetch.task, None))]
         rendered_hosts.store(corpus.db, (one for _, one in fresh))
         walk = Walk(corpus, iteration, shorteners)
-        copies = CanonicalWriter(walk)
+        copies, first_new = CanonicalWriter(walk), corpus.page_table.next_id
         fresh = [
             (row, without_content(one) if is_content_erased(corpus, row) else one)
             for row, one in fresh
@@ -100,6 +100,7 @@ def store(
         fetched = [row["page"] for row, _ in fresh]
         writer = BulkWriter(walk, ingested.pages, fetched)
         writer.add_all(fresh)
+        own_spellings.adopt(walk, table.urls, ingested.pages, first_new, fresh)
         backlog = writer.finish()
         backlog.idle += copies.finish(fresh)
         repetition.settle_grown(corpus, [row["key"] for row, _ in fresh])
