@@ -58,14 +58,26 @@ def restart_the_broker(lab, corpus):
 
 
 def wipe_the_broker(lab, corpus):
-    lab.broker.restart(wipe=True)
+    lab.broker.restart(wipe="*")
+
+
+def rewind_the_broker(lab, corpus):
+    """Its streams count from 1 again, while its consumers remember how far they had come."""
+    lab.broker.restart(wipe="**/msgs")
 
 
 def kill_core(lab, corpus):
     lab.service("core").kill()
 
 
-FAULTS = [freeze_a_worker, restart_the_broker, wipe_the_broker, kill_core, kill_a_worker]
+FAULTS = [
+    freeze_a_worker,
+    restart_the_broker,
+    wipe_the_broker,
+    rewind_the_broker,
+    kill_core,
+    kill_a_worker,
+]
 
 
 def crawl_through(fault, lab, web):

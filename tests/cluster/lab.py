@@ -54,10 +54,11 @@ class Broker:
         until(lambda: "Server is ready" in log.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, log.read_text()
 
-    def restart(self, wipe=False):
+    def restart(self, wipe=None):
+        """`wipe` is a pattern for the folders of its store that it loses."""
         end(self.process)
-        if wipe:
-            shutil.rmtree(self._folder / "store")
+        for folder in list((self._folder / "store").glob(wipe)) if wipe else []:
+            shutil.rmtree(folder)
         self.start()
 
     def run(self, act):

@@ -197,12 +197,20 @@ class Dispatcher:
             raise Unreachable(f"The connection to the broker at {self.access.url} is lost.")
 
     async def _keep_auditing(self, connection: BrokerConnection) -> None:
-        """What the broker has lost goes back to the scheduler, which hands it out anew."""
+        """What the broker has lost goes back to the scheduler, which hands it out anew.
+
+        A message that two audits in a row find stranded would keep its host waiting for ever.
+        """
+        stranded: set[tuple[str, int]] = set()
         while True:
             with self._lock:
                 lost = self._ledger.published()
             with connection.translating_errors():
-                lost -= await streams.present(connection.streams)
+                found = await streams.contents(connection.streams)
+                for name, _ in stranded & found.stranded:
+                    log.warning("The broker has passed over messages in %s. It starts again.", name)
+                    await streams.deliver_afresh(connection.streams, name, self._leases.silence)
+            lost, stranded = lost - found.batches, found.stranded - stranded
             with self._lock:
                 # A batch whose result was stored during the audit is not lost.
                 lost &= self._ledger.published()

@@ -1,6 +1,7 @@
 """The streams that Vortex keeps on its broker."""
 
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from nats.js import JetStreamContext
 from nats.js.api import AckPolicy, ConsumerConfig, RetentionPolicy, StreamConfig
@@ -23,21 +24,12 @@ _QUEUES = {
 
 async def declare(streams: JetStreamContext, silence: float) -> None:
     """Create the streams, or bring them up to date. A batch is redelivered after `silence`."""
-    for name, (subjects, deliveries) in _QUEUES.items():
+    for name, (subjects, _) in _QUEUES.items():
         queue = StreamConfig(
             name=name, subjects=subjects, retention=RetentionPolicy.WORK_QUEUE, max_age=DAY
         )
         await _put(streams, queue)
-        consumer = ConsumerConfig(
-            durable_name=names.CONSUMER,
-            ack_policy=AckPolicy.EXPLICIT,
-            ack_wait=silence,
-            max_deliver=deliveries,
-            # Core bounds what is out.
-            max_ack_pending=-1,
-            max_waiting=100_000,
-        )
-        await streams.add_consumer(name, consumer)
+        await _add_consumer(streams, name, silence)
     aside = StreamConfig(
         name=names.ASIDE, subjects=[names.SET_ASIDE], max_age=7 * DAY, max_bytes=ASIDE_BYTES
     )
@@ -48,6 +40,25 @@ async def declare(streams: JetStreamContext, silence: float) -> None:
         await streams.create_object_store(names.LARGE, ttl=DAY)
 
 
+async def _add_consumer(streams: JetStreamContext, name: str, silence: float) -> None:
+    consumer = ConsumerConfig(
+        durable_name=names.CONSUMER,
+        ack_policy=AckPolicy.EXPLICIT,
+        ack_wait=silence,
+        max_deliver=_QUEUES[name][1],
+        # Core bounds what is out.
+        max_ack_pending=-1,
+        max_waiting=100_000,
+    )
+    await streams.add_consumer(name, consumer)
+
+
+async def deliver_afresh(streams: JetStreamContext, name: str, silence: float) -> None:
+    """Have a stream forget what it has delivered. The ledger copes with a second delivery."""
+    await streams.delete_consumer(name, names.CONSUMER)
+    await _add_consumer(streams, name, silence)
+
+
 async def _put(streams: JetStreamContext, config: StreamConfig) -> None:
     try:
         await streams.update_stream(config)
@@ -55,14 +66,28 @@ async def _put(streams: JetStreamContext, config: StreamConfig) -> None:
         await streams.add_stream(config)
 
 
-async def present(streams: JetStreamContext) -> set[str]:
-    """The batches that the broker has, or has a result of."""
-    found: set[str] = set()
+@dataclass
+class Contents:
+    batches: set[str] = field(default_factory=set)
+    """Those that the broker has, or has a result of."""
+    stranded: set[tuple[str, int]] = field(default_factory=set)
+    """A stream and its oldest message, if its consumer takes that for done and will not deliver it.
+
+    That is so for a moment while a message is being removed. It lasts if a killed broker has gone
+    back to lower numbers than it had delivered, or has lost its notice of an exhausted batch.
+    """
+
+
+async def contents(streams: JetStreamContext) -> Contents:
+    found = Contents()
     # In this order none slips between the two: a result is published before its batch goes.
     for name, prefix in ((names.BATCHES, names.BATCH), (names.RESULTS, names.RESULT)):
-        await streams.consumer_info(name, names.CONSUMER)
-        subjects = (await streams.stream_info(name, prefix + "*")).state.subjects or {}
-        found.update(subject.removeprefix(prefix) for subject in subjects)
+        consumer = await streams.consumer_info(name, names.CONSUMER)
+        state = (await streams.stream_info(name, prefix + "*")).state
+        found.batches.update(subject.removeprefix(prefix) for subject in state.subjects or {})
+        is_passed = consumer.ack_floor and state.first_seq <= consumer.ack_floor.stream_seq
+        if state.messages and (is_passed or not (consumer.num_pending or consumer.num_ack_pending)):
+            found.stranded.add((name, state.first_seq))
     return found
 
 
