@@ -204,8 +204,10 @@ class Journal:
             for form in ("before", "after")
             for column in ENTITY_COLUMNS
         )
+        changed = """SELECT value FROM json_each(?) WHERE EXISTS
+            (SELECT 1 FROM journal INDEXED BY journal_step WHERE step = ? AND table_name = value)"""
         rows, more = [], False
-        for table in TABLES:
+        for table in self._db.column(changed, as_json(TABLES), step):
             whose = "row = ?4" if table == "entities" else refers
             if entity and table != "entities" and not {*ENTITY_COLUMNS} & {*self._columns[table]}:
                 continue

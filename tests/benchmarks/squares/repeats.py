@@ -41,6 +41,7 @@ def _web(round):
 
 def fill_waves(corpus, folder, count):
     """At most this many crawled waves. No two that follow each other have the same edges."""
+    folder.mkdir(exist_ok=True)
     study = Study(folder)
     study.seed(*(f"site{site}.test" for site in range(SITES)))
     for round in range(ROUNDS):
