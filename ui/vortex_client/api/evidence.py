@@ -10,7 +10,7 @@ from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.evidence import Capture, DiskUse, Erasure, ErasureRequest, Pruning
 from vortex_idl.generated.model import EntityFilter, Intent
 from vortex_idl.generated.records import DocumentQuery, RereadReport
-from vortex_idl.rpc.following import stop_if_cancelled
+from vortex_idl.rpc.following import note_write, one_action
 
 _PARTLY_REREAD = (
     "Some documents may have been read again, and others not. The methods report says so until "
@@ -65,14 +65,15 @@ class Evidence(CorpusBase):
 
         with telling_what_stays(session, what_stays):
             while True:
-                part = self._core.rereadDocuments(self.name, query, session.wave)
+                with one_action():  # Each slice can be cancelled, although others are stored.
+                    part = self._core.rereadDocuments(self.name, query, session.wave)
+                note_write()
                 for name, count in vars(part.report).items():
                     setattr(total, name, getattr(total, name) + count)
                 if not part.cursor:
                     return total
                 if on_progress:
                     on_progress(round(1000 * part.progress), 1000)
-                stop_if_cancelled()
                 query.cursor = part.cursor
 
     def disk_use(self) -> DiskUse:
