@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
+from tests.cluster.lab import Broker
 from tests.support.command import until
+from vortex_core.cluster import streams
 from vortex_core.cluster.streams import MAX_DELIVERIES
 from vortex_idl.broker import connection, envelope, names
 from vortex_idl.broker.envelope import Malformed, pack, unpack
@@ -105,3 +107,25 @@ def test_a_page_whose_batches_run_out_of_deliveries_is_set_aside_as_crashed(lab,
     assert deliveries == list(range(1, MAX_DELIVERIES + 1)) * 5
     assert [page.outcome for page in corpus.pages()] == ["crashed"]
     assert not lab.broker.stream(names.BATCHES).messages
+
+
+def test_an_exhausted_batch_is_stranded_only_once_its_notice_is_lost(tmp_path):
+    """The notice may wait while the store is busy. That is no reason to deliver all afresh."""
+
+    async def exhaust(link):
+        await streams.declare(link.streams, 0.02)
+        await link.streams.publish(names.BATCH + "b", b"")
+        inbox = connection.Inbox(link, names.BATCHES)
+        async with asyncio.timeout(60):
+            while not (await link.streams.stream_info(names.RESULTS)).state.messages:
+                await inbox.pull(MAX_DELIVERIES + 1, 0.05)
+                await asyncio.sleep(0.01)
+            # The broker may send the notice before it lets go of the batch.
+            while (await link.streams.consumer_info(names.BATCHES, names.CONSUMER)).num_ack_pending:
+                await asyncio.sleep(0.01)
+        assert (await streams.contents(link.streams)).stranded == set()
+        await link.streams.purge_stream(names.RESULTS)
+        assert (await streams.contents(link.streams)).stranded == {(names.BATCHES, 1)}
+
+    with Broker(tmp_path) as broker:
+        broker.run(exhaust)

@@ -83,8 +83,12 @@ async def contents(streams: JetStreamContext) -> Contents:
     # In this order none slips between the two: a result is published before its batch goes.
     for name, prefix in ((names.BATCHES, names.BATCH), (names.RESULTS, names.RESULT)):
         consumer = await streams.consumer_info(name, names.CONSUMER)
-        state = (await streams.stream_info(name, prefix + "*")).state
-        found.batches.update(subject.removeprefix(prefix) for subject in state.subjects or {})
+        state = (await streams.stream_info(name, ">")).state
+        subjects = set(state.subjects or ())
+        found.batches.update(subject.removeprefix(prefix) for subject in subjects - {EXHAUSTED})
+        if EXHAUSTED in subjects:
+            # Its batch lies there until Core reads the notice, which a busy store may delay.
+            found.stranded.clear()
         is_passed = consumer.ack_floor and state.first_seq <= consumer.ack_floor.stream_seq
         if state.messages and (is_passed or not (consumer.num_pending or consumer.num_ack_pending)):
             found.stranded.add((name, state.first_seq))
