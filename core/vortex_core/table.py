@@ -77,10 +77,18 @@ class TableBuilder:
         """
         for href in hrefs if self._disputed else ():
             row = self._by_href.get(href, -1)
-            if row in self._disputed and keys.site(self._disputed[row]) == site:
-                url = Url.parse(href)
-                if self._disputed.pop(row) == url.key:
-                    self._urls[row] = url.href
+            if self._is_disputed_on(site, row):
+                self.add_linked_from(site, Url.parse(href))
+
+    def add_linked_from(self, site: str, url: Url) -> int:
+        """`add_url` for a link on a page of `site`, whose spelling of its own pages is taken."""
+        if self._is_disputed_on(site, row := self.add_url(url)):
+            del self._disputed[row]
+            self._urls[row] = url.href
+        return row
+
+    def _is_disputed_on(self, site: str, row: int) -> bool:
+        return row in self._disputed and keys.site(self._disputed[row]) == site
 
     def target_url(self, row: int) -> str | None:
         """The address that exceptions lead a row to, if they lead it anywhere."""

@@ -152,8 +152,8 @@ class ResultBuilder:
     def _row_of_link(self, page: QueuedPage, fetch: Fetch) -> Callable[[str], int]:
         if fetch.via != "browser":
             return self.table.add
-        here = Url.parse(page.task.url)
-        return lambda href: self.table.add_url(routes.linked_from(self._book, here, href))
+        here, add = Url.parse(page.task.url), self.table.add_linked_from
+        return lambda href: add(here.site.key, routes.linked_from(self._book, here, href))
 
     def _as_finding(
         self, page: QueuedPage, fetch: Fetch, findings: Iterable[Finding]

@@ -5,7 +5,9 @@ where only `https://www.oak.org/lab/` answers. The page would then seem gone, an
 would depend on which site was read first.
 
 So the first link from inside the entity is compared with what is stored. If they differ, the page
-takes the new address, and is asked for again if the old one has failed.
+takes the new address, and is asked for again if the old one has failed. Until there is such a link,
+the entity's sitemaps and feeds count as one. They are more often out of date, so a link overrules
+them.
 """
 
 import sqlite3
@@ -20,7 +22,7 @@ from vortex_idl.generated.model import Outcome
 from vortex_jacomytree import page_urls
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling.queue import Walk
-from vortex_jacomytree.memory.arrays import distinct, id_array
+from vortex_jacomytree.memory.arrays import EMPTY, Array, distinct, id_array
 
 _ANSWERED: tuple[Outcome, ...] = ("ok", "redirect", "not_text")
 # Besides a page that is gone, these may be the fault of the scheme or of the `www.`.
@@ -40,10 +42,13 @@ def adopt(
     """
     corpus = walk.corpus
     waiting = corpus.own_spellings
-    due = {row["page"]: waiting.pop(row["page"]) for row, _ in fetched if row["page"] in waiting}
+    due = {row["page"]: waiting[row["page"]] for row, _ in fetched if row["page"] in waiting}
+    for page in due:
+        corpus.rollback.put(waiting, page, None)
     for page, url in (due | _differing(corpus, urls, ids, first_new, fetched)).items():
         if corpus.db.value("SELECT 1 FROM queue WHERE page = ? AND waiting", page):
-            waiting[page] = url  # A worker may be asking for the old address right now.
+            # A worker may be asking for the old address right now.
+            corpus.rollback.put(waiting, page, url)
         elif _may_be_misspelled(corpus, page):
             _respell(walk, page, url)
 
@@ -56,20 +61,28 @@ def _differing(
     fetched: list[tuple[sqlite3.Row, PageResult]],
 ) -> dict[int, str]:
     """The older pages that their entity now links to for the first time, by another address."""
-    table, seen = corpus.page_table, corpus.linked_from_inside
     links = {row["page"]: one.links.targets for row, one in fetched if one.links}
-    if not links:
-        return {}
-    seen.grow(table.next_id)
-    pages, rows = id_array(ids), id_array(chain.from_iterable(links.values()))
-    linking = np.repeat(table.owner.values[list(links)], [len(some) for some in links.values()])
-    rows = rows[~seen.values[pages[rows]] & (table.owner.values[pages[rows]] == linking)]
-    seen.set(pages[rows := distinct(rows)], True)
+    lists = {row["page"]: one.listed for row, one in fetched if one.listed}
+    pages = id_array(ids)
+    corpus.linked_from_inside.grow(corpus.page_table.next_id)
+    linked = _first_from_inside(corpus, pages, links)
+    corpus.linked_from_inside.set(pages[linked], True)
+    rows = np.append(linked, _first_from_inside(corpus, pages, lists))
     rows = rows[(pages[rows] < first_new) & (corpus.pages.read.values[pages[rows]] == 0)]
     if not (written := {ids[row]: urls[row] for row in rows.tolist()}):
         return {}
     stored = page_urls.with_keys(corpus.db, corpus.wave, written)
     return {page: written[page] for page, _, url in stored if url != written[page]}
+
+
+def _first_from_inside(corpus: Corpus, pages: Array, named: dict[int, list[int]]) -> Array:
+    """Of the rows that some pages name, those of their own entities that no link has spelled."""
+    if not named:
+        return EMPTY
+    owner, rows = corpus.page_table.owner.values, id_array(chain.from_iterable(named.values()))
+    naming = np.repeat(owner[list(named)], [len(some) for some in named.values()])
+    is_first = ~corpus.linked_from_inside.values[pages[rows]]
+    return distinct(rows[is_first & (owner[pages[rows]] == naming)])
 
 
 def _may_be_misspelled(corpus: Corpus, page: int) -> bool:
