@@ -121,9 +121,11 @@ def test_the_edges_of_one_place_are_those_of_a_pass_over_all(count_nofollow):
         assert sorted(found) == sorted(edge[:2] for edge in every if edge[2] == 1) != []
 
 
-def test_a_pool_that_is_filled_in_parts_holds_the_same_links(checked, monkeypatch):
+def test_a_corpus_that_is_opened_in_parts_has_the_same_weights(checked, monkeypatch):
     fill(checked)
+    checked.core.addRule(NAME, "a.test", "alias", ["c.test"], DO)
     monkeypatch.setattr(links, "ROWS_AT_ONCE", 2)
+    monkeypatch.setattr("vortex_jacomytree.memory.weights.LINKS_FOR_THREAD", 4)
     weights = checked.weights()
     checked.restart()
     assert checked.weights() == weights

@@ -1,5 +1,6 @@
 """The weights and degrees that the links of some places give. weights.py keeps them up to date."""
 
+import threading
 import time
 from collections.abc import Iterable
 
@@ -59,6 +60,8 @@ class LinkCounts:
         self.indegree: Array = np.empty(0, np.int32)
         # Changes to the weights that `apply` has yet to make.
         self._waiting: list[Tally] = []
+        # Two threads may count at once.
+        self._adding = threading.Lock()
         # What readers have worked out from these counts, each with the version that it is of.
         self.network: tuple[object, Network] | None = None
         self.entity_ranks, self.target_weights = RankCache(), RankCache()
@@ -78,11 +81,12 @@ class LinkCounts:
         self.count_runs(Runs.of(sources, targets), owner, sign)
 
     def count_runs(self, edges: Runs, owner: Array, sign: int) -> None:
-        self.links += sign * len(edges.targets)
-        if self.by_page:
-            np.add.at(self.indegree, edges.targets, np.int32(sign))
         pairs, counts = grouped(edges, owner)
-        self._waiting.append((pairs, sign * counts))
+        with self._adding:
+            self.links += sign * len(edges.targets)
+            if self.by_page:
+                np.add.at(self.indegree, edges.targets, np.int32(sign))
+            self._waiting.append((pairs, sign * counts))
 
     def apply(self, status: Array) -> None:
         """Change the weights, and the degrees where a pair appears or disappears."""

@@ -22,6 +22,7 @@ pass over all links. From then on, that choice's counts follow the same incremen
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from operator import attrgetter
 
@@ -45,6 +46,8 @@ from vortex_jacomytree.memory.statuses import NO_ENTITY, is_excluded, is_member
 
 # Past this many new links a write catches up itself, so that no read inherits a long backlog.
 MAX_UNCOUNTED_LINKS = 250_000
+# A pass over more links than this is shared between two threads, this many at a time.
+LINKS_FOR_THREAD = 5_000_000
 
 
 # Beside the counts of all links and of the corpus's own choice, this many others are kept up to
@@ -128,7 +131,7 @@ class Weights:
             elif held & counted_codes(places):
                 uncounted.append(counts)
         if uncounted:
-            self._count_links(uncounted, self._pool.live(), 1)
+            self._count_all_links(uncounted)
         for counts in reduced:
             rows, aliases = self._pool.live(), self._pages.aliases()
             for sources, targets in self.view().edges_at(CODES["share"], rows, aliases):
@@ -156,7 +159,7 @@ class Weights:
         if not self._counted:
             for first in range(0, len(self._pages), CHUNK):
                 self._count_pages(np.arange(first, min(first + CHUNK, len(self._pages))), 1)
-            self._count_links(list(self._choices.values()), self._pool.live(), 1)
+            self._count_all_links(list(self._choices.values()))
             self._apply()
             self._counted = True
         elif any(column.uncounted for column in self._columns):
@@ -272,6 +275,15 @@ class Weights:
         counted = (owners != ABSENT) & (pages.canonical.values.take(ids) == ids)
         np.add.at(self.pages, owners[counted], sign)
         np.add.at(self.crawled, owners[counted & pages.read.values.take(ids)], sign)
+
+    def _count_all_links(self, choices: list[LinkCounts]) -> None:
+        """Most of the work is numpy's, which lets go of Python's global lock."""
+        rows = self._pool.live()
+        if len(self._pool) <= LINKS_FOR_THREAD:
+            return self._count_links(choices, rows, 1)
+        with ThreadPoolExecutor(2) as threads:
+            parts = self.view().chunks(rows, LINKS_FOR_THREAD)
+            list(threads.map(lambda part: self._count_links(choices, part, 1), parts))
 
     def _count_links(self, choices: list[LinkCounts], rows: Array, sign: int) -> None:
         """Add or take away what some rows contribute. `_apply` must follow."""
