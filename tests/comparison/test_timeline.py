@@ -61,6 +61,37 @@ def test_an_absence_is_unknown_where_the_nearest_diffs_say_so(study, monkeypatch
     assert (len(observed) == len(WAVES)) == bool(kept_bytes)
 
 
+def find_unknown(study):
+    """For the edge from a.test to b.test, which the export saw in the first wave alone."""
+    ends = {"sources": [study.id("a.test")], "targets": [study.id("b.test")]}
+    asked = Sightings(waves=["first", "second"], seen=[[0], []], **ends)
+    return study.tree.findUnknownLinks(NAME, asked)
+
+
+@pytest.mark.parametrize("links", [["b.test"], []], ids=["in both", "in neither"])
+def test_an_edge_that_has_come_or_gone_since_its_graph_was_read_is_not_absent(study, links):
+    study.seed("a.test", "b.test")
+    for wave in ("first", "second"):
+        study.observe(wave, {"a.test": page(*links)})
+    assert find_unknown(study) == [[], [0]]
+
+
+def test_a_crawl_that_reaches_the_source_meanwhile_proves_no_absence(study, monkeypatch):
+    study.seed("a.test", "b.test")
+    study.observe("first", {"a.test": page("a.test/links"), "a.test/links": page("b.test")})
+    study.tree.startWave(NAME, "second")
+    get = timeline._Observations.get
+
+    def get_and_crawl(waves, *places):
+        monkeypatch.setattr(timeline._Observations, "get", get)
+        found = get(waves, *places)
+        study.crawl(lambda queued: page("a.test/links", "a.test/new"), depth=0)
+        return found
+
+    monkeypatch.setattr(timeline._Observations, "get", get_and_crawl)
+    assert find_unknown(study) == [[], [0]]
+
+
 @pytest.mark.parametrize(
     "wrong", [{"seen": [[1]]}, {"seen": []}, {"targets": [99]}, {"sources": []}]
 )

@@ -70,6 +70,9 @@ def test_a_filter_that_depends_on_the_wave_does_not_make_edges_come_and_go(three
     assert set(graph) == {"oak", "elm", "ash"}
     assert by_wave(graph.edges["oak", "elm"]["page_links"]) == {1: 1, 2: 2, 3: 1}
     assert len(timeline(three.corpus, tag="no=such")) == 0
+    # Nobody cites Oak in the second wave, in which Elm is blocked.
+    graph = timeline(three.corpus, min_cited=1)
+    assert by_wave(graph.edges["oak", "elm"]["page_links"]) == {1: 1, 2: 2, 3: 1}
 
 
 def test_the_dynamic_graph_is_valid_gexf(three, vortex, shared, tmp_path):

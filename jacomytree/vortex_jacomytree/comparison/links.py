@@ -154,7 +154,8 @@ def on_same_host(db: Database, sources: Array, targets: Array) -> Array:
     rows = db.rows(f"SELECT id, key FROM pages WHERE id {IN_LIST}", pages)
     host = {page: keys.site(key) for page, key in rows}
     ends = zip(sources.tolist(), targets.tolist(), strict=True)
-    return np.array([host[source] == host[target] for source, target in ends], bool)
+    # An undo may have dropped a page since its wave was observed.
+    return np.array([one in host and host[one] == host.get(other) for one, other in ends], bool)
 
 
 def _slice(corpus: Corpus, comparison: _Comparison, part: slice) -> LinkDiff:

@@ -95,14 +95,27 @@ def _judge(
         return []
     [lacking] = waves.get(wave)
     edges = edges[np.argsort(pairs[edges])]
-    edges = edges[lacking.network.pairs.weights(pairs[edges]) == 0]
     # If the wave read nothing of the source, and has no such link in any place, it does not matter
     # which wave had the edge. All those are judged together, with the wave on both sides.
     is_read = lacking.network.crawled_pages[pairs[edges] >> 32] > 0
-    others = np.where(is_read | (lacking.all_pairs.weights(pairs[edges]) > 0), nearest[edges], wave)
-    order = np.argsort(others, kind="stable")
-    starts, found = run_starts(others[order]), []
-    for other, some in zip(others[order][starts], np.split(edges[order], starts)[1:], strict=True):
-        having, lacking = waves.get(int(other), wave)
-        found += some[link_doubts(pairs[some], having, lacking, same_host) > 0].tolist()
+    needs_other = is_read | (lacking.all_pairs.weights(pairs[edges]) > 0)
+    unread, edges = edges[~needs_other], edges[needs_other]
+    found: list[int] = []
+    if len(unread):
+        found += unread[_in_doubt(pairs[unread], lacking, lacking, same_host)].tolist()
+    edges = edges[np.argsort(nearest[edges], kind="stable")]
+    for some in np.split(edges, run_starts(nearest[edges]))[1:]:
+        having, lacking = waves.get(int(nearest[some[0]]), wave)
+        # A crawl or an edit may have taken the edge away, with the pages that would tell of it.
+        is_gone = having.network.pairs.weights(pairs[some]) == 0
+        found += some[is_gone | _in_doubt(pairs[some], having, lacking, same_host)].tolist()
     return found
+
+
+def _in_doubt(
+    pairs: Array, having: Observation, lacking: Observation, same_host: SameHost
+) -> Array:
+    """An edge that has come since the caller read the wave is not absent either."""
+    has_come = lacking.network.pairs.weights(pairs) > 0
+    mask: Array = has_come | (link_doubts(pairs, having, lacking, same_host) > 0)
+    return mask

@@ -46,7 +46,8 @@ def read_timeline(session: Session, asked: GraphQuery) -> Timeline:
     in_time = (waves[name] for name in session.core.getStatus(session.name).chronology)
     timeline = Timeline(dict(enumerate(in_time, 1)))
     sessions = {number: replace(session, wave=wave.name) for number, wave in timeline.waves.items()}
-    if (chosen.around, chosen.crawled, chosen.verdicts) != (None, None, None):
+    by_wave = chosen.around, chosen.crawled, chosen.verdicts, chosen.min_cited
+    if any(condition is not None for condition in by_wave):
         # These pass other entities in each wave. One that passes in any wave is kept in all of
         # them, or its edges would seem to come and go.
         query = EntityQuery(
