@@ -61,7 +61,8 @@ class PageReader:
         if not self._mark:
             return read(which)
         first_new = self._renew_mark().next_id
-        asked = which, new.stored, old and old.stored, with_aliases
+        # The rulebooks may be older than the mark, and so lack the bans of an erasure.
+        asked = which, new.stored, new.bans.stored, old and old.stored, with_aliases
         tables = next((tables for one, tables in self._kept if one == asked), None)
         if tables is None:
             self._kept.append((asked, tables := read(replace(which, older_than=first_new))))

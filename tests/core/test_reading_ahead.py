@@ -2,10 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import count
 
 import pytest
 
-from tests.jacomytree.rig import DO, NAME, Rig
+from tests.jacomytree.rig import DO, NAME, Rig, key
 from vortex_idl.generated.core import Seed, TypedLink
 from vortex_idl.generated.evidence import ErasureRequest
 from vortex_jacomytree.curation import rules
@@ -88,3 +89,19 @@ def overlap(rig, colleague, act):
 
     rig.tree.listStoredUrls = list_and_act
     return starts
+
+
+def test_pages_are_not_read_under_the_bans_from_before_an_erasure(tmp_path):
+    """The erasure comes when Core has just taken the rules, and has yet to read a page."""
+    with closing(Rig(tmp_path)) as rig:
+        rig.link(("old.example/ann", "new.example/ann"))
+        erased, mark, calls = key("new.example/ann"), rig.tree.markPages, count(1)
+
+        def erase_and_mark(corpus, held):
+            if next(calls) == 2:
+                rig.tree.erasePages(NAME, ErasureRequest(pages=[erased]), DO)
+            return mark(corpus, held)
+
+        rig.tree.markPages = erase_and_mark
+        rig.core.addRule(NAME, "old.example", "alias", ["new.example"], DO)
+        assert (erased,) not in rig.rows("SELECT key FROM pages")
