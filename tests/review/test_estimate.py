@@ -1,11 +1,13 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 from tests.jacomytree.rig import DO, NAME, PREVIEW
 from tests.jacomytree.sites import seed
 from tests.review.study import host_of
-from vortex_idl.generated.model import EntityFilter
-from vortex_jacomytree.curation import decisions
+from vortex_idl.generated.model import EntityFilter, Intent
+from vortex_jacomytree.curation import decisions, writes
 from vortex_jacomytree.memory.statuses import status_code
 from vortex_jacomytree.review.estimate import calibrate
 from vortex_jacomytree.review.regression import sigmoid
@@ -159,6 +161,22 @@ def test_a_cutoff_is_one_step_that_neither_teaches_nor_counts(begun):
     assert tree.checkCorpus(NAME) == []
     begun.rig.core.undo(NAME)
     assert begun.review() == before
+
+
+def test_a_cutoff_that_finds_nothing_is_noted_under_the_lock(begun, monkeypatch):
+    """Or the note would fall into a colleague's transaction, or meet a file that is shrinking."""
+    record, was_free = writes.record, []
+
+    def try_lock_and_record(corpus, *rest):
+        with ThreadPoolExecutor(1) as colleague:
+            if colleague.submit(corpus.lock.acquire, blocking=False).result():
+                was_free.append(colleague.submit(corpus.lock.release))
+        record(corpus, *rest)
+
+    monkeypatch.setattr(writes, "record", try_lock_and_record)
+    tree, intent = begun.rig.tree, Intent(id="once")
+    assert not tree.putOutBelow(NAME, 0.05, EntityFilter(ids=[]), intent).changed
+    assert tree.findWrite(NAME, intent).change and not was_free
 
 
 def test_a_seed_is_no_reviewed_decision_even_if_it_once_was_one(study):

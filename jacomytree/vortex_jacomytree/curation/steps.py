@@ -57,8 +57,8 @@ def step(
 ) -> Iterator[Change]:
     """Run the block as one curation step: a transaction that is journalled and can be undone.
 
-    The block makes its changes, and sets `summary` and `entities` on the Change. This then gives
-    pages to their new owners, and fills in the rest of the Change.
+    Call it with the lock. The block makes its changes, and sets `summary` and `entities` on the
+    Change. This then gives pages to their new owners, and fills in the rest of the Change.
 
     A preview does all the same work and is rolled back at the end, so it reports exactly what the
     real step would do. A step that changed nothing is rolled back too, and leaves no history.

@@ -19,7 +19,7 @@ def put_out_below(corpus: Corpus, threshold: float, among: EntityFilter, intent:
     """Call it without the lock."""
     check_threshold(threshold)
     order = ranker_of(in_wave(corpus, "")).fresh()
-    with step(corpus, intent) as change:
+    with corpus.lock, step(corpus, intent) as change:
         if not order.learned:
             raise Refused(f"Nothing was put out. {order.message}")
         before = corpus.status.values.copy()
