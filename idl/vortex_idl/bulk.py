@@ -11,10 +11,12 @@ def no_collection() -> Iterator[None]:
 
     It only finds cycles. Every other object is still freed as soon as it is unused.
     """
-    was_on = gc.isenabled()
+    # Another thread may be about to turn it back on. Turned off again after that, it would stay so.
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        gc.enable()
