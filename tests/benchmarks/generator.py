@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vortex_client import Vortex
-from vortex_idl.generated.model import Outlinks, Prefix, Proposal, UrlTable
+from vortex_idl.generated.model import Outlinks, ProposalColumns, UrlTable
 from vortex_idl.processes.folder import DataFolder
 from vortex_idl.rpc.clients import tree_client
 from vortex_jacomytree.memory.arrays import pack
@@ -61,11 +61,16 @@ def url(site, page=0):
     return _address(site, page)[0]
 
 
-@lru_cache(maxsize=1 << 16)
-def _proposal(site):
-    origin, key = _site(site)
-    name = origin.removeprefix("https://").removeprefix("www.")
-    return Proposal(prefix=Prefix(key=key, url=origin + "/"), name=name, rule="* domain")
+def _proposals(sites):
+    """An entity for each site, in the form in which Core sends them."""
+    found = list(map(_site, sites))
+    return ProposalColumns(
+        keys=[key for _, key in found],
+        pages=[False] * len(found),
+        urls=[origin + "/" for origin, _ in found],
+        names=[origin.removeprefix("https://").removeprefix("www.") for origin, _ in found],
+        rules=["* domain"] * len(found),
+    )
 
 
 def addresses_of(codes):
@@ -80,7 +85,7 @@ def table_of(codes):
         keys=[key for _, key in addresses],
         urls=[url for url, _ in addresses],
         proposed=proposed.tolist(),
-        proposals=[_proposal(site) for site in sites.tolist()],
+        proposal_columns=_proposals(sites.tolist()),
     )
 
 
