@@ -112,7 +112,7 @@ class Corpus:
         self._removed_version = 0
         # The packed pairs of entities whose links a user has left out of the graph.
         self.removed_links: Array = np.empty(0, np.int64)
-        with database.reading_ahead(path, "link_sets"):
+        with database.reading_ahead(path, "link_sets", "links", "entities", "owners", "fetches"):
             self.reload()
 
     def reload(self) -> None:

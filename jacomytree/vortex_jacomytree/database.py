@@ -214,19 +214,20 @@ def open_for_writing(path: Path) -> Database:
 
 
 @contextmanager
-def reading_ahead(path: Path | None, table: str) -> Iterator[None]:
-    """During the block, have the system fetch a table of a large file from the disk, in its order.
+def reading_ahead(path: Path | None, *tables: str) -> Iterator[None]:
+    """During the block, have the system fetch tables of a large file from the disk, side by side.
 
     The block can do other work meanwhile, and then read the rows in any order without waiting.
     """
 
-    def read(path: Path) -> None:
+    def read(path: Path, table: str) -> None:
         with closing(connect(path, "ro")) as db:
-            db.value(f"SELECT count(*) FROM {table}")
+            db.value(f"SELECT count(*) FROM {table} NOT INDEXED")
 
-    with ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(len(tables)) as threads:
         if path and path.stat().st_size > LARGE_FILE_BYTES:
-            thread.submit(read, path)  # If it fails, the block meets the same fault.
+            for table in tables:
+                threads.submit(read, path, table)  # If it fails, the block meets the same fault.
         yield
 
 
