@@ -152,3 +152,15 @@ def test_an_interrupted_import_is_undone(corpus):
         corpus.import_links(io.StringIO("oak.example/a,elm.example/b\n"), on_progress=interrupt)
     assert [step.kind for step in corpus.history(everything=True)] == ["undo", "import", "edit"]
     assert (corpus.status().links, corpus.lookup("elm.example").entity) == (0, None)
+
+
+def test_an_interrupted_import_that_cannot_be_undone_says_that_its_links_stay(corpus):
+    row = "oak.example/a,elm.example/b\n"
+
+    def build_on_it_and_interrupt(done, total):
+        corpus.import_links(io.StringIO(row + "oak.example/a,ash.example/c\n"))
+        raise KeyboardInterrupt
+
+    with pytest.raises(Refused, match="cancelled, but its first links are still stored, as step 1"):
+        corpus.import_links(io.StringIO(row), on_progress=build_on_it_and_interrupt)
+    assert corpus.status().links == 2

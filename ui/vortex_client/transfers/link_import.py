@@ -100,8 +100,15 @@ def _take_back(session: Session, step: int | None) -> None:
     """Each batch is a transaction of its own, so a cancelled import is undone, not rolled back."""
     if step:
         log.warning("Cancelled. Undoing step %d, which holds the links stored so far.", step)
-        with one_action(has_written=True):  # Or the wish to cancel would stop this too.
-            session.core.revert(session.name, step, session.intent())
+        try:
+            with one_action(has_written=True):  # Or the wish to cancel would stop this too.
+                session.core.revert(session.name, step, session.intent())
+        except VortexError as error:
+            message = (
+                f"The import is cancelled, but its first links are still stored, as step {step} "
+                f"of the history, which could not be undone. {error}"
+            )
+            raise reworded(error, message) from error
 
 
 def _count_distinct(numbers: "array[int]") -> int:
