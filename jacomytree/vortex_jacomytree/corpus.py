@@ -68,7 +68,7 @@ from vortex_jacomytree.turns import Turns
 # catalogue of this many texts takes under a tenth of the time of storing one page.
 TEXTS_PER_PAGE = 5000
 # With more pages than this, a corpus is large: see turns.py.
-MANY_PAGES = 4_000_000
+MANY_PAGES = 1_000_000
 
 
 class BackgroundWork(Protocol):
