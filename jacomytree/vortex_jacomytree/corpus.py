@@ -25,7 +25,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -43,7 +42,7 @@ from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.journal import Journal
 from vortex_jacomytree.loaded_waves import LoadedWaves, WaveMemory
 from vortex_jacomytree.long_work import interruptible
-from vortex_jacomytree.memory.arrays import Array, id_array, padded, parse_ints
+from vortex_jacomytree.memory.arrays import Array, id_array, parse_ints
 from vortex_jacomytree.memory.columns import Column, Rollback
 from vortex_jacomytree.memory.imported import ImportedNetworks
 from vortex_jacomytree.memory.link_counts import LinkCounts
@@ -54,7 +53,6 @@ from vortex_jacomytree.memory.page_table import PageTable
 from vortex_jacomytree.memory.pages import Pages
 from vortex_jacomytree.memory.pair_weights import PairWeights
 from vortex_jacomytree.memory.prefixes import Prefixes
-from vortex_jacomytree.memory.ranks import SMALL_GRAPH, pagerank
 from vortex_jacomytree.memory.statuses import NO_ENTITY, status_code
 from vortex_jacomytree.memory.weights import Weights
 from vortex_jacomytree.paging import GraphCursors
@@ -342,65 +340,6 @@ class Corpus:
         return lambda: PageGraph(
             version, replace(view, canonical=canonical()), rows, owner(), removed, wave
         )
-
-    def rank_pages(self, graph: PageGraph) -> Array:
-        return self.memory.page_ranks.compute(
-            graph.version, lambda: pagerank(graph.edges, graph.nodes())
-        )
-
-    def page_ranks(self, exact: bool = True) -> Array:
-        """PageRank by page id. Call it without the lock.
-
-        Without `exact`, a large corpus gives its last ranks at once and refreshes them in the
-        background. The array then has no place for the pages that were stored since.
-        """
-        cache = self.memory.page_ranks
-        if not exact and self.weights.links > SMALL_GRAPH:
-            cache.refresh_soon(self.page_ranks, self.refreshing_scores)
-            return cache.ranks
-        with self.lock:
-            if cache.version == self.graph_version():
-                return cache.ranks
-            # Only now is the count of links up to date.
-            if not exact and self.weights.links > SMALL_GRAPH:
-                cache.refresh_soon(self.page_ranks, self.refreshing_scores)
-                return cache.ranks
-            graph = self.page_graph_later()
-        return self.rank_pages(graph())
-
-    def refresh_page_ranks(self) -> None:
-        """Start to rank the pages in the background, so that the next search need not.
-
-        It waits half a second first, which spares the work in a process that is about to end.
-        """
-
-        def rank() -> None:
-            with self.refreshing_scores():
-                self.page_ranks()
-
-        if self.weights.links > SMALL_GRAPH:
-            timer = threading.Timer(0.5, rank)
-            timer.daemon = True
-            timer.start()
-
-    def entity_ranks(self, exact: bool = True) -> Callable[[], Array]:
-        """Return a function that gives the PageRank of each entity, for the network as it is now.
-
-        Call this method with the lock, and the function, which does the long work, without it.
-        `exact` is as for `page_ranks`.
-        """
-        cache, network = self.link_counts().entity_ranks, self.network()
-        size = len(network.status)
-        # A status does not move the ranks, but an entity that comes or goes does.
-        version = self.graph_version(), np.packbits(network.present).tobytes()
-
-        compute = partial(
-            cache.compute, version, lambda: pagerank(network.edge_chunks, network.present)
-        )
-        if not exact and len(network.pairs) > SMALL_GRAPH and cache.version != version:
-            cache.refresh_soon(compute, self.refreshing_scores)
-            return lambda: padded(cache.ranks, size)
-        return lambda: padded(compute(), size)
 
 
 class WaveView(Corpus):

@@ -8,8 +8,7 @@ from tests.search.desk import page
 from tests.support.command import until
 from vortex_idl.generated.model import EntityEdit, EntityFilter, Prefix
 from vortex_idl.generated.search import Search
-from vortex_jacomytree import corpus as corpus_module
-from vortex_jacomytree import texts
+from vortex_jacomytree import ranking, texts
 from vortex_jacomytree.search import execution
 from vortex_jacomytree.search.matching import Matcher
 
@@ -133,7 +132,7 @@ def test_a_search_under_way_lets_a_crawl_write_and_keeps_its_own_view(desk, monk
 
 
 def test_pagerank_is_refreshed_after_an_iteration_without_being_asked(desk, monkeypatch):
-    monkeypatch.setattr(corpus_module, "SMALL_GRAPH", 0)
+    monkeypatch.setattr(ranking, "SMALL_GRAPH", 0)
     desk.read({"one": page("otter", links=["a.example/two"])})
     with desk.library.using(NAME) as corpus:
         until(lambda: corpus.memory.page_ranks.ranks.sum() == pytest.approx(1))
@@ -141,7 +140,7 @@ def test_pagerank_is_refreshed_after_an_iteration_without_being_asked(desk, monk
 
 def test_a_search_beside_a_write_sees_the_state_before_it(desk, monkeypatch):
     desk.read({"one": "old otter", "b.example/": "old beaver"})
-    monkeypatch.setattr(corpus_module, "SMALL_GRAPH", -1)
+    monkeypatch.setattr(ranking, "SMALL_GRAPH", -1)
     desk.tree.editWebEntities(NAME, [EntityEdit(ids=[desk.id("b.example")], status="OUT")], DO)
     assert desk.found("old") == {"one", "b.example/"}
     write, seen = texts.write, []
@@ -163,7 +162,7 @@ def test_a_search_beside_a_write_sees_the_state_before_it(desk, monkeypatch):
 
 def test_a_search_that_waits_for_the_lock_takes_a_snapshot_that_is_offered_later(desk, monkeypatch):
     desk.read({"one": "otter"})
-    monkeypatch.setattr(corpus_module, "SMALL_GRAPH", -1)
+    monkeypatch.setattr(ranking, "SMALL_GRAPH", -1)
     monkeypatch.setattr(execution, "LOCK_WAITS", (0.01,) * 3000 + (-1,))
     seen = [desk.found("otter")]
     searcher = threading.Thread(target=lambda: seen.append(desk.found("otter")))

@@ -19,7 +19,7 @@ from vortex_idl.generated.crawl import (
 )
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import ROOT, STATUSES, Settings, VerdictCode
-from vortex_jacomytree import standings, wave_dates, wave_names
+from vortex_jacomytree import ranking, standings, wave_dates, wave_names
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling import forecast, own_options, repetition, retries, selection, visits
 from vortex_jacomytree.crawling.visits import UNFINISHED
@@ -247,7 +247,7 @@ def _end(corpus: Corpus, state: IterationState) -> None:
         "UPDATE iterations SET state = ?, message = NULL, ended_at = ? WHERE ended_at IS NULL",
         *(state, int(time.time())),
     )
-    corpus.refresh_page_ranks()
+    ranking.refresh_page_ranks(corpus)
 
 
 def set_state(corpus: Corpus, state: IterationState, message: str) -> None:

@@ -17,7 +17,7 @@ from vortex_idl.generated.model import (
     Ownership,
     Prefix,
 )
-from vortex_jacomytree import stored_verdicts
+from vortex_jacomytree import ranking, stored_verdicts
 from vortex_jacomytree.corpus import Corpus, counting
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.entity_filters import matching_entities
@@ -110,7 +110,7 @@ def describe(db: Database, figures: Figures, ids: list[int]) -> list[Entity]:
 
 def _ranks(corpus: Corpus, exact: bool) -> Array:
     with corpus.lock:
-        rank = corpus.entity_ranks(exact)
+        rank = ranking.entity_ranks(corpus, exact)
     return rank()
 
 
@@ -147,7 +147,7 @@ def get(corpus: Corpus, id: int) -> Entity:
     topic_scores = topics(corpus, exact=False)
     with corpus.lock:
         corpus.require(id)
-        rank = corpus.entity_ranks(exact=False)
+        rank = ranking.entity_ranks(corpus, exact=False)
         described = _describe_later(corpus, rank, topic_scores, [id])
     return described()[0]
 

@@ -10,6 +10,7 @@ import numpy as np
 from vortex_idl.domain.counting import places_text
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import ROOT, Counted, EntityColumns, GraphQuery, GraphSlice, UrlNode
+from vortex_jacomytree import ranking
 from vortex_jacomytree.corpus import Corpus, counting
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.entity_filters import matching_entities
@@ -98,7 +99,7 @@ def _snapshot(corpus: Corpus, query: GraphQuery) -> tuple[Array, Callable[[], _E
     """The ids of the nodes, and a function that works out the rest without the lock."""
     scale = weighing(corpus, query.weight)
     mask, network = matching_entities(corpus, query.filter), corpus.network()
-    rank = corpus.entity_ranks(query.exact_ranks) if query.with_nodes else None
+    rank = ranking.entity_ranks(corpus, query.exact_ranks) if query.with_nodes else None
     rest = network.present & ~mask
     if folded := query.fold_rest and rest.any():
         rest[ROOT] = mask[ROOT] = True
@@ -194,7 +195,11 @@ def _urls(corpus: Corpus, query: GraphQuery) -> Slices:
         aliases = {page: corpus.pages.fetched_as(page) for page in readings.tolist()}
         read, db = corpus.pages.read.values.copy(), corpus.open_reader()
     with closing(db):
-        ranks = corpus.rank_pages(graph) if query.exact_ranks else corpus.page_ranks(False)
+        ranks = (
+            ranking.rank_pages(corpus, graph)
+            if query.exact_ranks
+            else ranking.page_ranks(corpus, False)
+        )
         ranks = padded(ranks, len(graph.owner))
         mask = graph.nodes() & np.append(entities, False)[graph.owner]
         ids, counted = np.flatnonzero(mask), Counted(links=places_text(graph.view.counted))

@@ -9,7 +9,7 @@ from vortex_idl.domain import keys
 from vortex_idl.generated.crawl import OUTCOMES
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import Branch, BranchList, Page, PageList, PageQuery, Prefix
-from vortex_jacomytree import captures, duplicates, main_texts, texts
+from vortex_jacomytree import captures, duplicates, main_texts, ranking, texts
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.entity_filters import matching_entities
@@ -29,7 +29,7 @@ def list_pages(corpus: Corpus, query: PageQuery) -> PageList:
         raise Refused(f"{query.order!r} is not an order of pages. Use {', '.join(ORDERS)}.")
     if unknown := set(query.outcomes or ()).difference(OUTCOMES):
         raise Refused(f"{unknown.pop()!r} is not an outcome. Use one of {', '.join(OUTCOMES)}.")
-    ranks = corpus.page_ranks(query.exact_ranks)
+    ranks = ranking.page_ranks(corpus, query.exact_ranks)
     with corpus.lock:
         entities = matching_entities(corpus, query.filter)
         if query.order == "id":

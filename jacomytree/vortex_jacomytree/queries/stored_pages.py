@@ -6,7 +6,7 @@ from vortex_idl.generated.crawl import OUTCOMES
 from vortex_idl.generated.errors import Refused, Unavailable
 from vortex_idl.generated.evidence import Capture
 from vortex_idl.generated.model import Page
-from vortex_jacomytree import captures
+from vortex_jacomytree import captures, ranking
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.queries import pages
 
@@ -14,7 +14,7 @@ from vortex_jacomytree.queries import pages
 def get_capture(corpus: Corpus, key: str, with_document: bool = False) -> Capture:
     if not keys.is_key(key):
         raise Refused(f"{key[:200]!r} is not a key. Look the URL up to get one.")
-    ranks = corpus.page_ranks(exact=False)
+    ranks = ranking.page_ranks(corpus, exact=False)
     with corpus.lock:
         if not (id := int(corpus.pages.canonical.values[corpus.pages.find([key])[0]])):
             raise Refused(f"The corpus has no page {keys.label(key)}. List an entity's pages.")

@@ -18,6 +18,7 @@ from vortex_idl.generated.jacomytree import PageResult, RecordReading
 from vortex_idl.generated.model import Outcome, UrlTable
 from vortex_idl.generated.records import RecordFate, RecordResult
 from vortex_idl.rpc import work
+from vortex_jacomytree import ranking
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling import diversions, iterations, own_options, repetition
 from vortex_jacomytree.crawling.canonicals import CanonicalWriter
@@ -185,7 +186,7 @@ def finish(corpus: Corpus, wave: str, files: list[str]) -> int:
             freeze_counts(db, number)
         query = f"UPDATE iterations SET state = 'finished', ended_at = ? WHERE number {IN_LIST}"
         db.run(query, int(time.time()), as_json(numbers))
-    corpus.refresh_page_ranks()
+    ranking.refresh_page_ranks(corpus)
     return int(
         db.value(f"SELECT count(*) FROM entities WHERE found_in {IN_LIST}", as_json(numbers))
     )

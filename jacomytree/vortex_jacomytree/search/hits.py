@@ -7,7 +7,7 @@ import numpy as np
 
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.search import Copy, Hit, HitList, HitQuery
-from vortex_jacomytree import packed_texts, texts
+from vortex_jacomytree import packed_texts, ranking, texts
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.memory.arrays import Array, id_array, padded
@@ -39,8 +39,8 @@ def _page_ranks(corpus: Corpus, order: str) -> Array:
     if order == "pagerank":
         with corpus.lock:
             exact = not corpus.db.value("SELECT 1 FROM iterations WHERE state = ?", RUNNING)
-    ranks = corpus.page_ranks(exact)
-    return ranks if len(ranks) else corpus.page_ranks()
+    ranks = ranking.page_ranks(corpus, exact)
+    return ranks if len(ranks) else ranking.page_ranks(corpus)
 
 
 def search_pages(corpus: Corpus, query: HitQuery) -> HitList:
