@@ -63,6 +63,9 @@ def run_worker(
     watch()
     _wake_on_signals(loop)
     gc.freeze()
+    # A closed connection is garbage that only the collector can free, and by then it is among the
+    # oldest objects. So although collections are rare, every fourth or so must reach those.
+    gc.set_threshold(20_000, 1, 1)
     task = loop.create_task(work())
     task.add_done_callback(lambda _: reactor.stop())
     reactor.run(installSignalHandlers=False)  # type: ignore[call-arg]
