@@ -10,13 +10,16 @@ from pathlib import Path
 
 from vortex_idl.domain.documents import zstd
 
-_FRAME = re.compile(rb"(?=\x78[\x01\x5e\x9c\xda]|\x28\xb5\x2f\xfd)")
+_ZSTD = b"\x28\xb5\x2f\xfd"
+# Every header that zlib writes, whatever its window and level. Each is a multiple of 31.
+_ZLIB = [n.to_bytes(2) for n in range(0, 0x8000, 31) if n & 0x0F20 == 0x0800]
+_FRAME = re.compile(b"(?=%s)" % b"|".join(map(re.escape, [_ZSTD, *_ZLIB])))
 
 
 def _inflated(data):
     """Whatever can be got from each place that looks like the start of a zlib or zstd stream."""
     for start in (match.start() for match in _FRAME.finditer(data)):
-        stream = zlib.decompressobj() if data[start] == 0x78 else zstd.ZstdDecompressor()
+        stream = zstd.ZstdDecompressor() if data.startswith(_ZSTD, start) else zlib.decompressobj()
         # In small pieces, so that a stream which breaks off still gives its beginning.
         with suppress(zlib.error, zstd.ZstdError, EOFError):
             parts = []
