@@ -7,6 +7,7 @@ a pickled `Fetch` back. All three are types of the IDL.
 import asyncio
 import faulthandler
 import io
+from contextlib import closing
 
 from vortex_crawler.archive.addresses import ArchiveAddresses
 from vortex_crawler.fault import Fault, too_large
@@ -68,17 +69,17 @@ def _check_type_and_size(reply: Reply, record: Record, max_bytes: int) -> None:
 
 
 def main() -> None:
-    reader, loop = Reader(ResultBudget()), asyncio.new_event_loop()
+    reader, runner = Reader(ResultBudget()), asyncio.Runner()
     reader.extraction_timeout = EXTRACTION_TIMEOUT
 
     def handle(request: tuple[Record, Settings], send: Send) -> None:
         record, settings = request
         faulthandler.dump_traceback_later(STUCK_AFTER, exit=True)
-        send(loop.run_until_complete(read(record, full(settings), reader)))
+        send(runner.run(read(record, full(settings), reader)))
         faulthandler.cancel_dump_traceback_later()
 
-    serve(handle)
-    reader.close()
+    with runner, closing(reader):
+        serve(handle)
 
 
 if __name__ == "__main__":

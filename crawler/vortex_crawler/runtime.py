@@ -21,6 +21,7 @@ from twisted.logger import (
 from vortex_crawler.batch import Crawler
 from vortex_crawler.rendering.renderer import Renderer
 from vortex_crawler.worker import Source, Worker
+from vortex_idl.bulk import YOUNG_OBJECTS
 
 STUCK_AFTER = 60.0
 
@@ -65,7 +66,7 @@ def run_worker(
     gc.freeze()
     # A closed connection is garbage that only the collector can free, and by then it is among the
     # oldest objects. So although collections are rare, every fourth or so must reach those.
-    gc.set_threshold(20_000, 1, 1)
+    gc.set_threshold(YOUNG_OBJECTS, 1, 1)
     task = loop.create_task(work())
     task.add_done_callback(lambda _: reactor.stop())
     reactor.run(installSignalHandlers=False)  # type: ignore[call-arg]

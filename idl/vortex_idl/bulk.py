@@ -4,6 +4,15 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# New objects between two collections: in any process, and in one that handles whole batches.
+YOUNG_OBJECTS, YOUNG_OBJECTS_IN_BULK = 20_000, 100_000
+
+
+def collect_rarely(bulk: bool = False) -> None:
+    """A large call makes many objects and no cycles. By default, the garbage collector would scan
+    them after every 700 new ones, and find nothing."""
+    gc.set_threshold(YOUNG_OBJECTS_IN_BULK if bulk else YOUNG_OBJECTS)
+
 
 @contextmanager
 def no_collection() -> Iterator[None]:

@@ -1,6 +1,5 @@
 """The `vortex` command: its table of commands, and how each one ends."""
 
-import gc
 import logging
 import os
 import sys
@@ -13,6 +12,7 @@ from typer.core import TyperGroup
 from vortex_cli import options
 from vortex_cli.output import warn
 from vortex_cli.progress import progress_of_calls
+from vortex_idl.bulk import collect_rarely
 from vortex_idl.rpc.following import deciding
 from vortex_idl.wire import VortexError
 
@@ -162,8 +162,7 @@ def root_command() -> TyperGroup:
 
 def main() -> None:
     """Exit 0 when done, 1 on a failure, 2 on wrong usage, and 130 when interrupted."""
-    # A long list is many objects and no cycles, which the collector would scan over and over.
-    gc.set_threshold(100_000)
+    collect_rarely(bulk=True)
     logging.basicConfig(format="%(message)s")
     # A title that the terminal's encoding lacks must not end the command.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

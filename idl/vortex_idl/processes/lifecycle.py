@@ -1,7 +1,6 @@
 """The life of one serving process: its arguments, lock, log and end."""
 
 import argparse
-import gc
 import logging
 import logging.handlers
 import re
@@ -14,6 +13,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from vortex_idl.bulk import collect_rarely
 from vortex_idl.generated.errors import Unavailable
 from vortex_idl.processes.folder import DataFolder
 from vortex_idl.processes.lifelines import LifelineListener
@@ -80,9 +80,7 @@ def serving(name: str, options: argparse.Namespace, bulk: bool = False) -> Itera
     """
     folder = DataFolder(options.data)
     process = Process(folder, name)
-    # A large call makes many objects and no cycles. By default, the garbage collector would
-    # scan them after every 700 new ones, and find nothing.
-    gc.set_threshold(100_000 if bulk else 20_000)
+    collect_rarely(bulk)
     try:
         folder.create()
         try:

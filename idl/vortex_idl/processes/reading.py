@@ -4,7 +4,6 @@ A document that crashes or wedges a library then costs that process, and not the
 child ends when its input does, so it never outlives its parent.
 """
 
-import gc
 import os
 import pickle
 import signal
@@ -13,6 +12,8 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+
+from vortex_idl.bulk import collect_rarely
 
 # A child may die through no fault of its document, as when the system kills it for want of memory.
 # So the document goes to a new child, and is blamed only once this many have died of it.
@@ -64,7 +65,7 @@ def receive(process: subprocess.Popen[bytes]) -> Any:
 def serve(handle: Callable[[Any, Send], None]) -> None:
     """Be the child. `handle` is given each request, and a function that sends an answer."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends this.
-    gc.set_threshold(20_000)
+    collect_rarely()
     # Whatever a library prints must not get in among the answers.
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -73,6 +74,6 @@ def serve(handle: Callable[[Any, Send], None]) -> None:
         pickle.dump(answer, answers)
         answers.flush()
 
-    with suppress(*PIPE_ERRORS):
+    with suppress(*PIPE_ERRORS), answers:
         while True:
             handle(pickle.load(sys.stdin.buffer), send)
