@@ -11,7 +11,7 @@ import numpy as np
 from vortex_idl.domain.counting import ALL_LINKS, Places
 from vortex_idl.generated.model import STATUSES
 from vortex_jacomytree import file_check, recount, wave_names
-from vortex_jacomytree.corpus import Corpus, WaveView, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import Database
 from vortex_jacomytree.long_work import interruptible
 from vortex_jacomytree.memory.arrays import CHUNK, Array, id_array, pack, padded, tally
@@ -20,6 +20,7 @@ from vortex_jacomytree.memory.pages import ABSENT
 from vortex_jacomytree.memory.pair_weights import PairWeights
 from vortex_jacomytree.memory.places import counted_codes
 from vortex_jacomytree.memory.statuses import NO_ENTITY, status_code
+from vortex_jacomytree.wave_views import WaveView, counting
 
 MAX_FAULTS = 100
 

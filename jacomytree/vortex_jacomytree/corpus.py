@@ -14,9 +14,7 @@ No commit can fall between the two, so they agree, and the lock can be released:
     with closing(db):
         ...  # The long work, while writes go on.
 
-A `Corpus` is read and written in its current wave. `in_wave` gives the same corpus as another wave
-saw it, with the same attributes, so the code of a query does not know which of the two it has. In
-the same way, `counting` gives it with another choice of links than its setting `count_links`.
+A `Corpus` is read and written in its current wave. wave_views.py gives it as another wave saw it.
 """
 
 import json
@@ -83,8 +81,7 @@ class Corpus:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self.lock = threading.RLock()
-        # A large write takes this before `lock`. See `in_bulk`, in service.py.
-        self.bulk_turn = threading.Lock()
+        self._bulk_turn = threading.Lock()
         # Scores are refreshed one kind at a time, which leaves memory and a core for the calls.
         self.background_turn = threading.Lock()
         self.turns = Turns(self.lock, self.is_large)
@@ -196,10 +193,17 @@ class Corpus:
                 with self.transaction():
                     self.text_table.index.flush()
 
-    def checkpoint(self) -> None:
-        """Keep SQLite's write-ahead log short. Call it without the lock."""
-        if self.path:
-            database.checkpoint(self.path)
+    @contextmanager
+    def bulk_turn(self) -> Iterator[None]:
+        """A block for a large write, which first shortens SQLite's log. Enter it without the lock.
+
+        The calls that fill the log then wait for that work, and no other call does. They take
+        turns, so that a file's next batch does not overtake the one that is shortening the log.
+        """
+        with self._bulk_turn:
+            if self.path:
+                database.checkpoint(self.path)
+            yield
 
     @contextmanager
     def transaction(self, keeps_rules: bool = False) -> Iterator[None]:
@@ -340,41 +344,3 @@ class Corpus:
         return lambda: PageGraph(
             version, replace(view, canonical=canonical()), rows, owner(), removed, wave
         )
-
-
-class WaveView(Corpus):
-    """A corpus as one wave saw it, for reading. All else is the corpus's own, its lock included."""
-
-    def __init__(self, corpus: Corpus, wave: int) -> None:
-        self._corpus = corpus
-        self._wave = wave
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._corpus, name)
-
-    @property
-    def wave(self) -> int:
-        return self._wave
-
-
-def counting(corpus: Corpus, links: str) -> Corpus:
-    """This corpus, with the entity graph that a query's `links` give. "" keeps its own choice."""
-    if not links:
-        return corpus
-    view = WaveView(corpus, corpus.wave)
-    view.counted_places = read_places(links)
-    return view
-
-
-def in_wave(corpus: Corpus, name: str) -> Corpus:
-    """This corpus, seen in the wave with that name. It may be called without the lock.
-
-    "" names the wave that is current now. The view stays on it even if another becomes current,
-    so a long read never mixes two waves.
-    """
-    if not name:
-        return WaveView(corpus, corpus.waves.current)
-    with corpus.lock, work.holding(), work.stage("Loading the wave"):
-        wave = corpus.waves.names.find(name)
-        corpus.waves.ask_for(wave)
-    return WaveView(corpus, wave)

@@ -11,7 +11,7 @@ from vortex_jacomytree.coding import agreement, codes, reconciling, rounds
 from vortex_jacomytree.comparison import links as link_changes
 from vortex_jacomytree.comparison import sites as site_changes
 from vortex_jacomytree.comparison.timeline import find_unknown
-from vortex_jacomytree.corpus import Corpus, in_wave
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling import (
     backlog,
     batches,
@@ -47,6 +47,7 @@ from vortex_jacomytree.records import documents, imports, rereading
 from vortex_jacomytree.review import cutoffs, listing, progress
 from vortex_jacomytree.search import by_entity, hits, timeline
 from vortex_jacomytree.terms import jobs as term_jobs
+from vortex_jacomytree.wave_views import in_wave
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -91,17 +92,11 @@ def on_wave(answer: Callable[..., R], *, lock: bool = True) -> Callable[..., R]:
 
 
 def in_bulk(write: Callable[Concatenate[Corpus, P], R]) -> Callable[Concatenate[Corpus, P], R]:
-    """Wrap a large write so that it first shortens SQLite's log, before it takes the lock.
-
-    The calls that fill the log then wait for that work, and no other call does. They take turns,
-    so that a file's next batch does not overtake the one that is shortening the log.
-    """
+    """Wrap a large write, which takes its turn among those before it takes the lock."""
 
     def call(corpus: Corpus, /, *arguments: P.args, **named: P.kwargs) -> R:
-        with corpus.bulk_turn:
-            corpus.checkpoint()
-            with corpus.lock:
-                return write(corpus, *arguments, **named)
+        with corpus.bulk_turn(), corpus.lock:
+            return write(corpus, *arguments, **named)
 
     return call
 

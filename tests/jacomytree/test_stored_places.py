@@ -12,7 +12,7 @@ from vortex_idl.generated.core import TypedLink
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.evidence import ErasureRequest
 from vortex_idl.generated.model import Outlinks, UrlTable
-from vortex_jacomytree.corpus import counting
+from vortex_jacomytree.wave_views import counting
 
 WEB = {"a.test/": page("b.test/ content", "c.test/ menu", "d.test/ share")}
 FOUND = {

@@ -26,7 +26,7 @@ from vortex_idl.generated.model import (
     Settings,
 )
 from vortex_jacomytree import loaded_waves
-from vortex_jacomytree.corpus import in_wave
+from vortex_jacomytree.wave_views import in_wave
 
 MARCH = {
     "a.test/": page("a.test/old", "b.test/", text="otters swim", title="March"),

@@ -13,7 +13,7 @@ from vortex_idl.domain.counting import ALL_LINKS, Places
 from vortex_idl.domain.outcomes import GONE_OUTCOMES, GONE_STATUSES, TEMPORARY_REDIRECTS
 from vortex_idl.generated.model import VerdictCode
 from vortex_jacomytree import standings
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.memory.arrays import (
     Array,
     distinct,
@@ -30,6 +30,7 @@ from vortex_jacomytree.queries.weighing import weighing
 from vortex_jacomytree.stored_words import HTTP_ERROR, IMPORT, NOT_ARCHIVED, NOT_TEXT, STOPPED, WALL
 from vortex_jacomytree.wave_dates import archive_of
 from vortex_jacomytree.wave_sql import IS_COPY, links_in, visits_of
+from vortex_jacomytree.wave_views import counting
 
 
 class Sight(IntEnum):

@@ -15,8 +15,9 @@ from vortex_idl.rpc import work
 from vortex_jacomytree.comparison.coverage import SameHost
 from vortex_jacomytree.comparison.links import link_doubts, on_same_host
 from vortex_jacomytree.comparison.observation import Observation, observe
-from vortex_jacomytree.corpus import Corpus, counting, in_wave
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.memory.arrays import Array, id_array, mask_of, pack, run_starts
+from vortex_jacomytree.wave_views import counting, in_wave
 
 # Observations are kept up to about this size in all. The others are made again when needed.
 KEPT_BYTES = 1 << 30

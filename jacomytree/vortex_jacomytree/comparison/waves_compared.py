@@ -3,9 +3,10 @@
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import ROOT
 from vortex_idl.generated.waves import DiffQuery
-from vortex_jacomytree.corpus import Corpus, counting, in_wave
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.entity_filters import matching_entities
 from vortex_jacomytree.memory.arrays import Array
+from vortex_jacomytree.wave_views import counting, in_wave
 
 
 def read_query(corpus: Corpus, query: DiffQuery) -> tuple[Corpus, Corpus, Array]:

@@ -32,9 +32,7 @@ def _joined(parts: list[Backlog]) -> Backlog:
 def store(
     corpus: Corpus, table: UrlTable, batch: list[PageResult], shorteners: list[str]
 ) -> Backlog:
-    # As in `in_bulk`, in service.py.
-    with corpus.bulk_turn:
-        corpus.checkpoint()
+    with corpus.bulk_turn():
         if not (batch and _has_reader(corpus)):
             with corpus.lock:
                 return results.store(corpus, table, batch, shorteners)

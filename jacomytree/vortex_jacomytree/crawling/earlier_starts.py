@@ -12,12 +12,13 @@ from collections.abc import Collection
 from vortex_idl.generated.crawl import Iteration
 from vortex_idl.generated.jacomytree import Candidate
 from vortex_idl.generated.model import Address
-from vortex_jacomytree.corpus import Corpus, WaveView
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling.visits import UNFINISHED
 from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.memory.arrays import parse_ints
 from vortex_jacomytree.queries import start_pages
 from vortex_jacomytree.stored_words import CRAWL, START_PAGE
+from vortex_jacomytree.wave_views import WaveView
 
 
 def note(corpus: Corpus, admitted: list[Candidate], pages: list[int]) -> None:

@@ -12,13 +12,14 @@ import numpy as np
 from vortex_idl.domain import keys
 from vortex_idl.domain.counting import ALL_LINKS
 from vortex_idl.generated.model import ROOT, STATUSES, Prefix
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling.visits import is_wanted
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.memory.arrays import Array, distinct, mask_of, pack, unpack
 from vortex_jacomytree.memory.columns import Column, original_values
 from vortex_jacomytree.memory.pages import ABSENT
 from vortex_jacomytree.memory.statuses import MEANINGS, NO_ENTITY
+from vortex_jacomytree.wave_views import counting
 
 _STARTS = f"SELECT entity, page, url FROM start_pages WHERE entity {IN_LIST}"
 _HOMES = f"SELECT id, home_page FROM entities WHERE id {IN_LIST}"

@@ -14,13 +14,14 @@ from vortex_idl.generated.model import (
     Verdict,
 )
 from vortex_jacomytree import stored_verdicts
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling import tallies
 from vortex_jacomytree.database import IN_LIST, as_json, one_of
 from vortex_jacomytree.memory.arrays import pack
 from vortex_jacomytree.memory.statuses import MEANINGS
 from vortex_jacomytree.paging import check_limit, cursor_at, read_cursor
 from vortex_jacomytree.stored_words import STOPPED
+from vortex_jacomytree.wave_views import counting
 
 # The unfinished iteration is always the latest.
 CURRENT = "(SELECT max(number) FROM iterations)"

@@ -18,7 +18,7 @@ from vortex_idl.generated.model import (
     Prefix,
 )
 from vortex_idl.rpc import work
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.curation import (
     boundaries,
     bulk_conflicts,
@@ -35,6 +35,7 @@ from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.memory.prefixes import address
 from vortex_jacomytree.memory.statuses import NO_ENTITY, status_code
 from vortex_jacomytree.stored_words import IN
+from vortex_jacomytree.wave_views import counting
 
 CREATED_AT_ONCE = 2000
 

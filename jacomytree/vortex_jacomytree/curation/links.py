@@ -18,7 +18,7 @@ from vortex_idl.domain.counting import ALL_LINKS
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import LINK_ORIGINS, Change, Intent, LinkOrigin, Outlinks, UrlTable
 from vortex_jacomytree import ingestion
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.curation.steps import pluralised, step
 from vortex_jacomytree.memory.arrays import Array
 from vortex_jacomytree.memory.found_links import FoundLinks, links_from
@@ -26,6 +26,7 @@ from vortex_jacomytree.memory.import_marks import Importing
 from vortex_jacomytree.memory.link_sets import PageLinks, StoredLink
 from vortex_jacomytree.stored_words import CRAWL, IMPORT, MANUAL, UNKNOWN_PLACE
 from vortex_jacomytree.wave_sql import EVERY_WAVE
+from vortex_jacomytree.wave_views import counting
 
 PAGES_AT_ONCE = 2000
 

@@ -9,12 +9,13 @@ from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.jacomytree import HomePage
 from vortex_idl.generated.model import ROOT, Address
 from vortex_idl.generated.peeks import PeekRequest
-from vortex_jacomytree.corpus import Corpus, in_wave
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling.visits import is_wanted
 from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.memory.arrays import Array, id_array, padded
 from vortex_jacomytree.review.orders import Order
 from vortex_jacomytree.review.ranker import ranker_of
+from vortex_jacomytree.wave_views import in_wave
 
 # Seconds after which the background tries a failure again, if its cause may pass.
 REST = 3600

@@ -18,7 +18,7 @@ from vortex_idl.generated.model import (
     Prefix,
 )
 from vortex_jacomytree import ranking, stored_verdicts
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.entity_filters import matching_entities
 from vortex_jacomytree.memory.arrays import Array, padded
@@ -28,6 +28,7 @@ from vortex_jacomytree.paging import check_limit, cursor_at, next_page, read_cur
 from vortex_jacomytree.queries import start_pages
 from vortex_jacomytree.search.topics import topics
 from vortex_jacomytree.wave_sql import url_in
+from vortex_jacomytree.wave_views import counting
 
 FIGURES = ("pages", "crawled_pages", "cited", "indegree", "outdegree")
 ORDERS = ("id", "name", "status", *FIGURES, "pagerank", "topic", "likely")

@@ -11,7 +11,7 @@ from vortex_idl.domain.counting import places_text
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import ROOT, Counted, EntityColumns, GraphQuery, GraphSlice, UrlNode
 from vortex_jacomytree import ranking
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.entity_filters import matching_entities
 from vortex_jacomytree.memory.arrays import (
@@ -34,6 +34,7 @@ from vortex_jacomytree.queries.entities import Figures, describe
 from vortex_jacomytree.queries.packed_records import PackedRecords
 from vortex_jacomytree.queries.weighing import weighing
 from vortex_jacomytree.wave_sql import fetch_of, url_in
+from vortex_jacomytree.wave_views import counting
 
 ENTITIES_AT_ONCE, URLS_AT_ONCE, EDGES_AT_ONCE = 5000, 20_000, 250_000
 BLOCKS_AT_ONCE = 200

@@ -10,7 +10,7 @@ import numpy as np
 
 from vortex_idl.generated.model import LINK_ORIGINS, GraphQuery, GraphSlice, LinkColumns
 from vortex_jacomytree import page_urls
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import Database, as_json
 from vortex_jacomytree.entity_filters import matching_entities
 from vortex_jacomytree.memory.arrays import Array, pack, run_starts
@@ -20,6 +20,7 @@ from vortex_jacomytree.memory.places import CODES, PLACE_OF, is_counted
 from vortex_jacomytree.paging import Slices
 from vortex_jacomytree.stored_words import MANUAL
 from vortex_jacomytree.wave_sql import EVERY_WAVE
+from vortex_jacomytree.wave_views import counting
 
 LINKS_AT_ONCE = 20_000
 

@@ -16,7 +16,7 @@ from vortex_idl.generated.model import (
     LinkList,
     LinkQuery,
 )
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.memory.arrays import Array, concatenated, mask_of, pack, unpack
 from vortex_jacomytree.memory.link_pool import LinkView
 from vortex_jacomytree.memory.link_sets import (
@@ -34,6 +34,7 @@ from vortex_jacomytree.queries.start_pages import loose_url
 from vortex_jacomytree.queries.weighing import weighing
 from vortex_jacomytree.stored_words import MENU, REDIRECT
 from vortex_jacomytree.wave_sql import url_in
+from vortex_jacomytree.wave_views import counting
 
 # A scan of more links than this runs on a copy, so that it need not hold the corpus's lock.
 FEW_LINKS = 2_000_000

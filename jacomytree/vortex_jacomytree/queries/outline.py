@@ -7,11 +7,12 @@ import numpy as np
 from vortex_idl.domain.counting import ALL_LINKS
 from vortex_idl.generated.jacomytree import Outline, PackedOutline
 from vortex_idl.generated.model import EntityRef
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import Database, one_of
 from vortex_jacomytree.memory.arrays import Array, as_ints, parse_ints, unpack
 from vortex_jacomytree.memory.network import Network
 from vortex_jacomytree.memory.statuses import WANTED, is_excluded
+from vortex_jacomytree.wave_views import counting
 
 
 def _snapshot(corpus: Corpus) -> tuple[Network, Database]:

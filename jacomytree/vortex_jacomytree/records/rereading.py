@@ -14,7 +14,7 @@ from vortex_idl.generated.model import Omission, UrlTable
 from vortex_idl.rpc import work
 from vortex_jacomytree import captures
 from vortex_jacomytree.captures import Content
-from vortex_jacomytree.corpus import Corpus, in_wave
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling import repetition
 from vortex_jacomytree.crawling.canonicals import CanonicalWriter
 from vortex_jacomytree.crawling.fetch_writer import FetchWriter
@@ -23,6 +23,7 @@ from vortex_jacomytree.memory.found_links import FoundLinks
 from vortex_jacomytree.records.writing import NoWalk, store_addresses
 from vortex_jacomytree.stored_words import CRAWL
 from vortex_jacomytree.wave_sql import UNFINISHED_REREADINGS
+from vortex_jacomytree.wave_views import in_wave
 
 _OF_THE_FETCH: tuple[Omission, ...] = ("not_rendered", "requests_failed")
 

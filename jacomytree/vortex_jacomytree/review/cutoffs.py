@@ -5,7 +5,7 @@ import numpy as np
 from vortex_idl.domain.estimates import is_vague
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.model import Change, EntityEdit, EntityFilter, Intent
-from vortex_jacomytree.corpus import Corpus, in_wave
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.curation import decisions
 from vortex_jacomytree.curation.fields import FieldEdits
 from vortex_jacomytree.curation.steps import pluralised, step
@@ -13,6 +13,7 @@ from vortex_jacomytree.entity_filters import matching_entities
 from vortex_jacomytree.review.listing import below, check_threshold
 from vortex_jacomytree.review.orders import waiting_mask
 from vortex_jacomytree.review.ranker import ranker_of
+from vortex_jacomytree.wave_views import in_wave
 
 
 def put_out_below(corpus: Corpus, threshold: float, among: EntityFilter, intent: Intent) -> Change:

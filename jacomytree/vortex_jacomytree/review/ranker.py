@@ -21,7 +21,7 @@ import numpy as np
 from vortex_idl.domain.counting import without_shares
 from vortex_idl.generated.model import ROOT
 from vortex_jacomytree import turns
-from vortex_jacomytree.corpus import Corpus, counting
+from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.curation import decisions
 from vortex_jacomytree.memory.arrays import EMPTY, Array, id_array, mask_of, padded
 from vortex_jacomytree.review import orders
@@ -29,6 +29,7 @@ from vortex_jacomytree.review.evidence import Evidence
 from vortex_jacomytree.review.orders import Order
 from vortex_jacomytree.review.vectors import Vectors
 from vortex_jacomytree.search.topics import topics
+from vortex_jacomytree.wave_views import counting
 
 log = logging.getLogger(__name__)
 
