@@ -45,15 +45,28 @@ READ_TITLES = {
     for method in methods.split()
 }
 UNTITLED = "Working on the corpus"
-# How the names begin of the calls that change nothing for a user.
-_READS = (
-    "get", "list", "lookup", "search", "diff", "find", "count", "read", "outline", "pack",
-    "suggest", "preview", "try", "check", "upgrade",
-)  # fmt: skip
+# The calls that change nothing for a user. Any other is taken to write, so one that is missing here
+# only makes the rest of its action impossible to cancel.
+READS = frozenset(
+    """
+    checkCorpus countPeeks diffTexts diffVerdicts diffWELinks findNewLinks findUnknownLinks
+    findWrite getActivity getAgreement getBacklog getCapture getCaptureDates getCodebook
+    getCodingQueue getDiskUse getFamily getFrontiers getLinkTable getPeekBacklog getPeekProgress
+    getProvenance getReview getRules getRulesVersion getSample getSettings getStatus getStep
+    getURLGraph getWEColumns getWEGraph getWebEntity listAccess listAccessUses listAuthors
+    listBoundaries listBranches listCategories listCodes listCorpora listDocuments
+    listEditedEntities listIterations listNetworks listPages listPeeks listPrefixes listQueued
+    listQueuedPeeks listRedirects listRounds listRules listSourceIds listSteps listStopEntries
+    listStoredUrls listTerms listURLLinks listVisits listWELinks listWaves listWebEntities
+    listWitnesses listWorkers lookup lookupWebEntities lookupWebEntity outlineWebEntities
+    packOutline previewCrawl previewIteration readPrefix readPrefixes searchPages searchTimeline
+    searchWebEntities suggestMerges tryCodes upgradeCorpus
+    """.split()  # noqa: SIM905
+)
 
 
 def is_read(method: str) -> bool:
-    return method.startswith(_READS)
+    return method in READS
 
 
 def title_of(method: str) -> str:
