@@ -1,15 +1,18 @@
 """The absences in an export of all waves are judged as a diff of two would judge them."""
 
-from itertools import combinations
+from itertools import combinations, count
+from pathlib import Path
 from random import Random
 
 import pytest
 
 from tests.comparison.study import DOWN, page, redirect
-from tests.jacomytree.rig import NAME
-from vortex_idl.generated.errors import Refused
+from tests.jacomytree.rig import DO, NAME, key
+from vortex_idl.generated.errors import Refused, Unavailable
+from vortex_idl.generated.model import Prefix
 from vortex_idl.generated.waves import Sightings
-from vortex_jacomytree.comparison import timeline
+from vortex_jacomytree.comparison import kept_observations
+from vortex_jacomytree.comparison.kept_observations import KEPT_BYTES, KeptObservations
 
 SITES = ["a.test", "b.test", "c.test"]
 WAVES = ["first", "second", "third", "fourth", "fifth"]
@@ -37,8 +40,27 @@ def by_diffs(study, seen):
     return unknown
 
 
-@pytest.mark.parametrize(("seed", "kept_bytes"), [(1, timeline.KEPT_BYTES), (2, 0)])
+def after_each_comparison(monkeypatch, work):
+    """Returns a list that gets the name of each wave as it is observed."""
+    observed, observe, get = [], kept_observations.observe, KeptObservations.get
+
+    def note_and_observe(view):
+        observed.append((found := observe(view)).name)
+        return found
+
+    def get_and_work(waves, *places):
+        found = get(waves, *places)
+        work()
+        return found
+
+    monkeypatch.setattr(kept_observations, "observe", note_and_observe)
+    monkeypatch.setattr(KeptObservations, "get", get_and_work)
+    return observed
+
+
+@pytest.mark.parametrize(("seed", "kept_bytes"), [(1, KEPT_BYTES), (2, 0)])
 def test_an_absence_is_unknown_where_the_nearest_diffs_say_so(study, monkeypatch, seed, kept_bytes):
+    """Meanwhile the current wave gains pages, entities and steps, and no wave is read twice."""
     random = Random(seed)
     study.seed(*SITES)
     for wave in WAVES[:-1]:
@@ -50,15 +72,15 @@ def test_an_absence_is_unknown_where_the_nearest_diffs_say_so(study, monkeypatch
     absences = sum(len(pairs) - len(edges) for edges in seen.values())
     assert 0 < sum(map(len, expected.values())) < absences
 
-    observed, observe = [], timeline.observe
-    monkeypatch.setattr(timeline, "KEPT_BYTES", kept_bytes)
-    monkeypatch.setattr(timeline, "observe", lambda view: observed.append(view) or observe(view))
+    new = (f"new{number}.test" for number in count())
+    observed = after_each_comparison(monkeypatch, lambda: study.link((next(new), next(new))))
+    monkeypatch.setattr(kept_observations, "KEPT_BYTES", kept_bytes)
     sources, targets = map(list, zip(*pairs, strict=True))
     places = [list(map(pairs.index, seen[wave])) for wave in WAVES]
     asked = Sightings(waves=WAVES, sources=sources, targets=targets, seen=places)
     found = study.tree.findUnknownLinks(NAME, asked)
     assert [{pairs[at] for at in some} for some in found] == list(expected.values())
-    assert (len(observed) == len(WAVES)) == bool(kept_bytes)
+    assert sorted(observed) == sorted(WAVES)
 
 
 def find_unknown(study):
@@ -80,16 +102,53 @@ def test_a_crawl_that_reaches_the_source_meanwhile_proves_no_absence(study, monk
     study.seed("a.test", "b.test")
     study.observe("first", {"a.test": page("a.test/links"), "a.test/links": page("b.test")})
     study.tree.startWave(NAME, "second")
-    get = timeline._Observations.get
-
-    def get_and_crawl(waves, *places):
-        monkeypatch.setattr(timeline._Observations, "get", get)
-        found = get(waves, *places)
-        study.crawl(lambda queued: page("a.test/links", "a.test/new"), depth=0)
-        return found
-
-    monkeypatch.setattr(timeline._Observations, "get", get_and_crawl)
+    crawls = [lambda: study.crawl(lambda queued: page("a.test/links", "a.test/new"), depth=0)]
+    after_each_comparison(monkeypatch, lambda: crawls and crawls.pop()())
     assert find_unknown(study) == [[], [0]]
+
+
+def test_an_alias_that_comes_between_two_observations_changes_nothing(study, monkeypatch):
+    study.seed("a.test", "b.test")
+    study.core.addRule(NAME, "a.test", "drop-params", ["from"], DO)
+    study.observe("first", {"a.test": page("a.test/links"), "a.test/links": page("b.test")})
+    study.observe("second", {"a.test": page("a.test/links")}, depth=0)
+    assert find_unknown(study) == [[], [0]]
+    link = "c.test", "a.test/links?from=c"
+    observed = after_each_comparison(monkeypatch, lambda: study.link(link))
+    assert find_unknown(study) == [[], [0]]
+    assert sorted(observed) == ["first", "second"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="It needs a device that is always full.")
+def test_a_disk_with_no_room_for_the_waves_is_named(study, monkeypatch):
+    study.seed("a.test", "b.test")
+    study.observe("first", {"a.test": page("b.test")})
+    study.observe("second", {"a.test": page()})
+    monkeypatch.setattr(kept_observations, "KEPT_BYTES", 0)
+    with Path("/dev/full").open("wb") as full, pytest.raises(Unavailable, match="No space left"):
+        monkeypatch.setattr(kept_observations, "TemporaryFile", lambda dir: full)
+        find_unknown(study)
+
+
+def split_the_target(study):
+    study.tree.createWebEntity(NAME, [Prefix(key=key("b.test/lab"))], "Lab", DO)
+
+
+def crawl_the_first_wave_again(study):
+    study.tree.useWave(NAME, "first")
+    study.crawl(lambda queued: page("a.test/new", "b.test/lab"), recrawl=True)
+
+
+@pytest.mark.parametrize("change", [split_the_target, crawl_the_first_wave_again])
+def test_waves_are_observed_again_if_they_can_no_longer_be_compared(study, monkeypatch, change):
+    study.seed("a.test", "b.test")
+    study.observe("first", {"a.test": page("b.test/lab")})
+    study.observe("second", {"a.test": page()})
+    assert find_unknown(study) == [[], []]
+    changes = [change]
+    observed = after_each_comparison(monkeypatch, lambda: changes and changes.pop()(study))
+    assert find_unknown(study) == [[], [0]]
+    assert sorted(observed) == ["first", "second", "second"]
 
 
 @pytest.mark.parametrize(

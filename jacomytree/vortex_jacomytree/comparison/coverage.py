@@ -110,6 +110,8 @@ def _sight_of(pages: Array, having: Observation, lacking: Observation) -> Array:
     sight = np.zeros(len(ours), np.int8)
     sight[pages] = lacking.sight[theirs[pages]]
     aliases = having.aliases_of(pages[sight[pages] == Sight.UNTRIED])
+    # If `lacking` was observed first, a crawl may have added an alias since.
+    aliases = aliases[aliases < len(theirs)]
     # Where `lacking` has read only the old address, that was the page. An old address that was
     # merely gone by then tells nothing of the new one.
     aliases = aliases[lacking.captured[theirs[aliases]]]

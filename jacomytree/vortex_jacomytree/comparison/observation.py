@@ -116,6 +116,18 @@ class Observation:
         sizes = len(self.graph.view.targets), len(self.sight), len(self.attempted)
         return 5 * sizes[0] + 25 * sizes[1] + 50 * sizes[2] + 16 * len(self.all_pairs) + 20_000
 
+    def for_storing(self) -> "Observation":
+        """A copy with all that is below worked out, and without the link pool's spare room."""
+        view, rows = self.graph.view, self.graph.rows.max(initial=0) + 1
+        links = view.offsets[rows]
+        view = replace(view, offsets=view.offsets[: rows + 1], sources=view.sources[:rows])
+        view = replace(view, targets=view.targets[:links], places=view.places[:links])
+        copy = replace(self, graph=replace(self.graph, view=view))
+        for name, member in vars(Observation).items():
+            if isinstance(member, cached_property):
+                getattr(copy, name)
+        return copy
+
     # A wave may be compared with many others, so the rest is worked out once, when first needed.
 
     @cached_property

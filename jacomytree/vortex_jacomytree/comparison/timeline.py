@@ -6,6 +6,7 @@ observed once, and each pair of waves looks only at the edges that it has to jud
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 
 import numpy as np
 
@@ -13,43 +14,11 @@ from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.waves import Sightings
 from vortex_idl.rpc import work
 from vortex_jacomytree.comparison.coverage import SameHost
+from vortex_jacomytree.comparison.kept_observations import KeptObservations
 from vortex_jacomytree.comparison.links import link_doubts, on_same_host
-from vortex_jacomytree.comparison.observation import Observation, observe
+from vortex_jacomytree.comparison.observation import Observation
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.memory.arrays import Array, id_array, mask_of, pack, run_starts
-from vortex_jacomytree.wave_views import counting, in_wave
-
-# Observations are kept up to about this size in all. The others are made again when needed.
-KEPT_BYTES = 1 << 30
-
-
-class _Observations:
-    """The waves by their places in a list, as long as no page, entity or boundary changes."""
-
-    def __init__(self, corpus: Corpus, names: list[str], links: str) -> None:
-        self._corpus, self._names, self._links = corpus, names, links
-        self._stamp: object = None
-        self._kept: dict[int, Observation] = {}
-        self._latest: dict[int, Observation] = {}
-        self._bytes = 0
-
-    def get(self, *places: int) -> list[Observation]:
-        corpus = self._corpus
-        with corpus.lock:
-            last_step = corpus.db.value("SELECT max(id) FROM steps")
-            stamp = len(corpus.page_table), len(corpus.status.values), last_step
-            if stamp != self._stamp:
-                self._stamp, self._kept, self._latest, self._bytes = stamp, {}, {}, 0
-            self._latest = {place: self._one(place) for place in dict.fromkeys(places)}
-        return [self._latest[place] for place in places]
-
-    def _one(self, place: int) -> Observation:
-        if found := self._kept.get(place) or self._latest.get(place):
-            return found
-        found = observe(counting(in_wave(self._corpus, self._names[place]), self._links))
-        if self._bytes + found.bytes_held() <= KEPT_BYTES:
-            self._kept[place], self._bytes = found, self._bytes + found.bytes_held()
-        return found
 
 
 def find_unknown(corpus: Corpus, asked: Sightings) -> list[list[int]]:
@@ -62,19 +31,20 @@ def find_unknown(corpus: Corpus, asked: Sightings) -> list[list[int]]:
     ends = id_array(asked.sources), id_array(asked.targets)
     if any(((ids < 0) | (ids >= len(corpus.status.values))).any() for ids in ends):
         raise Refused("The ends of an edge must be ids of entities.")
-    pairs, waves = pack(*ends), _Observations(corpus, asked.waves, asked.links)
+    pairs, waves = pack(*ends), KeptObservations(corpus, asked.waves, asked.links)
 
     def same_host(sources: Array, targets: Array) -> Array:
         with corpus.lock:
             return on_same_host(corpus.db, sources, targets)
 
     unknown: list[list[int]] = [[] for _ in seen]
-    for side, order in (("earlier", numbers), ("later", numbers[::-1])):
-        with work.stage(f"Comparing each wave with {side} ones", len(order)) as report:
-            for done, (wave, nearest) in enumerate(_nearest_sightings(seen, size, order)):
-                report(done)
-                nearest[unknown[wave]] = -1
-                unknown[wave] += _judge(waves, wave, pairs, nearest, same_host)
+    with closing(waves):
+        for side, order in (("earlier", numbers), ("later", numbers[::-1])):
+            with work.stage(f"Comparing each wave with {side} ones", len(order)) as report:
+                for done, (wave, nearest) in enumerate(_nearest_sightings(seen, size, order)):
+                    report(done)
+                    nearest[unknown[wave]] = -1
+                    unknown[wave] += _judge(waves, wave, pairs, nearest, same_host)
     return unknown
 
 
@@ -89,7 +59,7 @@ def _nearest_sightings(
 
 
 def _judge(
-    waves: _Observations, wave: int, pairs: Array, nearest: Array, same_host: SameHost
+    waves: KeptObservations, wave: int, pairs: Array, nearest: Array, same_host: SameHost
 ) -> list[int]:
     """The edges, of those with a nearest sighting, whose absence from a wave is in doubt."""
     if not len(edges := np.flatnonzero(nearest >= 0)):
