@@ -173,29 +173,40 @@ class PageTable:
         self._revise(changed)
         before = [(wave, wave.leading_to(changed)) for wave in self.followers.values()]
         # The old targets are kept as an array, since a rule on `*` may change millions.
-        old = id_array(self.renames.get(page, 0) for page in changed)
-        self._rollback.add(partial(self._put_renames, id_array(changed), old))
-        self._put_renames(id_array(changed), id_array(targets[page] or 0 for page in changed))
+        ids, old = id_array(changed), id_array([self.renames.get(page, 0) for page in changed])
+        new = id_array([targets[page] or 0 for page in changed])
+        self._rollback.add(partial(self._put_renames, ids, old))
+        self._put_renames(ids, new)
         for wave, affected in before:
             wave.follow_renames(changed, affected)
-        self._db.executemany("DELETE FROM renames WHERE page = ?", [(page,) for page in changed])
-        added = [(page, targets[page]) for page in changed if targets[page]]
-        self._db.executemany("INSERT INTO renames VALUES (?, ?)", added)
+        self._db.run(f"DELETE FROM renames WHERE page {IN_LIST}", as_json(ids[old > 0]))
+        added = zip(ids[new > 0].tolist(), new[new > 0].tolist(), strict=True)
+        self._db.insert_many("renames", ("page", "target"), added)
 
     def _put_renames(self, pages: Array, targets: Array) -> None:
-        for page, target in zip(pages.tolist(), targets.tolist(), strict=True):
+        """The target 0 takes a rename away."""
+        for page in pages[targets == 0].tolist():
             self.renames.pop(page, None)
-            if target:
-                self.renames[page] = target
+        kept = targets > 0
+        self.renames.update(zip(pages[kept].tolist(), targets[kept].tolist(), strict=True))
 
     def set_derived(self, ids: Iterable[int], derived: bool) -> None:
-        for page in [page for page in ids if (page in self.derived) != derived]:
-            self._revise([page])
-            self._rollback.put(self.derived, page, derived or None)
-            if derived:
-                self._db.run("INSERT INTO derived VALUES (?)", page)
-            else:
-                self._db.run("DELETE FROM derived WHERE page = ?", page)
+        if not (changed := sorted({page for page in ids if (page in self.derived) != derived})):
+            return
+        self._revise(changed)
+        self._rollback.add(partial(self._put_derived, id_array(changed), not derived))
+        self._put_derived(id_array(changed), derived)
+        if derived:
+            self._db.run("INSERT INTO derived SELECT value FROM json_each(?)", as_json(changed))
+        else:
+            self._db.run(f"DELETE FROM derived WHERE page {IN_LIST}", as_json(changed))
+
+    def _put_derived(self, pages: Array, derived: bool) -> None:
+        if derived:
+            self.derived.update(dict.fromkeys(pages.tolist(), True))
+        else:
+            for page in pages.tolist():
+                self.derived.pop(page, None)
 
     def with_rename_targets(self, mask: Array) -> Array:
         """The pages in a mask, and all that they are renamed to."""

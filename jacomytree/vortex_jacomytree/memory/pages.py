@@ -13,6 +13,7 @@ Links stay stored as the site wrote them, and are read through `canonical`. So t
 alias rewrites no link.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -76,7 +77,7 @@ class Pages:
         )
         # For each page, those that are or once were its direct aliases. Nothing is removed, so
         # it needs no rollback; `with_aliases` checks each entry.
-        self._aliases_of: dict[int, set[int]] = {}
+        self._aliases_of = defaultdict[int, set[int]](set)
         self.grow(len(table))
         self._met.values[:] = wave_pages.read(db, wave, len(table))
         self.owner.values[:] = self._owners_to_show()
@@ -84,7 +85,7 @@ class Pages:
         captured = parse_ints(db.value(query, wave))
         self._captured.values[captured] = self.read.values[captured] = True
         for page, target in (*self.renames.items(), *self.redirects.items()):
-            self._aliases_of.setdefault(target, set()).add(page)
+            self._aliases_of[target].add(page)
         self._resolve({*self.renames, *self.redirects})
 
     def __len__(self) -> int:
@@ -179,22 +180,25 @@ class Pages:
 
     def leading_to(self, pages: Iterable[int]) -> set[int]:
         """Some pages, and all their aliases."""
-        return {name for page in pages for name in self.with_aliases(page)}
+        found = set(pages)
+        return found.union(*map(self.with_aliases, self._aliases_of.keys() & found))
 
     def follow_renames(self, changed: list[int], affected: set[int]) -> None:
         """`affected` is what `leading_to(changed)` gave before the renames changed."""
         self._follow_aliases(self.renames, changed, affected)
-        shown = (page for page in changed if self.owner.values[page] != ABSENT)
+        ids = id_array(changed)
+        shown = ids[self.owner.values[ids] != ABSENT].tolist()
         self._show(id_array(filter(None, map(self.renames.get, shown))))
 
     def set_fetched(self, page: int, captured: bool, alias_of: int | None) -> None:
         """Mirror a page's row in `fetches`."""
         self._captured.set([page], captured)
+        former_end = int(self.canonical.values[page])
         if self.redirects.get(page) != alias_of:
             affected = self.leading_to([page])
             self._rollback.put(self.redirects, page, alias_of)
             self._follow_aliases(self.redirects, [page], affected)
-        self._mark_read({int(self.canonical.values[page]), page})
+        self._mark_read({former_end, int(self.canonical.values[page]), page})
 
     def set_first_captured(self, ids: list[int]) -> None:
         """`set_fetched` for the first captures of some pages that are no aliases, and have none."""
@@ -207,9 +211,9 @@ class Pages:
         Breaking a loop changes the pages that were in it, so those that led to the changed pages
         before count as well as those that do now.
         """
-        for page in changed:
-            if page in table:
-                self._aliases_of.setdefault(table[page], set()).add(page)
+        for page, target in zip(changed, map(table.get, changed), strict=True):
+            if target:
+                self._aliases_of[target].add(page)
         self._resolve(before | self.leading_to(changed))
 
     def _next(self, page: int) -> int | None:
@@ -234,17 +238,30 @@ class Pages:
 
     def _resolve(self, pages: set[int]) -> None:
         """Work out `canonical` and `read` again for some pages."""
-        if pages:
-            ids, ends = id_array(pages), [self._end(page) for page in pages]
-            touched = {*pages, *ends, *self.canonical.values[ids].tolist()}
-            self.canonical.set(ids, ends)
-            self._mark_read(touched)
+        if not pages:
+            return
+        # A rule on `*` makes millions of aliases, and nearly all lead straight to their end.
+        renamed, redirected = self.renames.get, self.redirects.get
+        steps = [renamed(page) or redirected(page) or page for page in pages]
+        chained = {step for step in set(steps) if self._next(step)}
+        if chained:
+            pairs = zip(pages, steps, strict=True)
+            steps = [self._end(page) if step in chained else step for page, step in pairs]
+        ids, ends = id_array(pages), id_array(steps)
+        # Only a captured page makes another count as read.
+        captured = self._captured.values[ids]
+        touched = {*ends[captured].tolist(), *self.canonical.values[ids[captured]].tolist()}
+        self.canonical.set(ids, ends)
+        self._mark_read(touched)
 
     def _mark_read(self, pages: set[int]) -> None:
         captured, canonical = self._captured.values, self.canonical.values
         flags = [
             canonical[page] == page
-            and any(captured[n] and canonical[n] == page for n in self.with_aliases(page))
+            and (
+                captured[page]
+                or any(captured[n] and canonical[n] == page for n in self.with_aliases(page))
+            )
             for page in pages
         ]
         self.read.set(id_array(pages), flags)
