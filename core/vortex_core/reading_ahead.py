@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any, TypeVar
 
 from vortex_core import rule_changes
 from vortex_core.rulebook import Rulebook
@@ -18,6 +19,8 @@ from vortex_idl.generated.errors import Unavailable
 from vortex_idl.generated.jacomytree import JacomyTree, PageMark, Rereading
 from vortex_idl.generated.model import UrlTable
 from vortex_idl.rpc import following, transport, work
+
+T = TypeVar("T")
 
 # After so many readings that a colleague has outdated, the pages are read under the lock.
 TRIES = 3
@@ -29,8 +32,8 @@ class PageReader:
     def __init__(self, tree: JacomyTree, corpus: str) -> None:
         self._tree, self._corpus = tree, corpus
         self._mark: PageMark | None = None
-        # What was asked for, and the tables of the marked pages.
-        self._kept: list[tuple[object, list[UrlTable]]] = []
+        # What was asked for, and what was found in the marked pages.
+        self._kept: list[tuple[object, list[Any]]] = []
 
     def read_ahead(self, prepare: Callable[["PageReader"], object]) -> None:
         self._renew_mark()
@@ -58,15 +61,21 @@ class PageReader:
         def read(part: Rereading) -> list[UrlTable]:
             return rule_changes.reread(self._tree, self._corpus, part, new, old, with_aliases)
 
+        # The rulebooks may be older than the mark, and so lack the bans of an erasure.
+        question = "reread", new.stored, new.bans.stored, old and old.stored, with_aliases
+        return self.read(which, question, read)
+
+    def read(
+        self, which: Rereading, question: object, read: Callable[[Rereading], list[T]]
+    ) -> list[T]:
+        """What `read` finds in some pages. `question` holds all else that its answer depends on."""
         if not self._mark:
             return read(which)
-        first_new = self._renew_mark().next_id
-        # The rulebooks may be older than the mark, and so lack the bans of an erasure.
-        asked = which, new.stored, new.bans.stored, old and old.stored, with_aliases
-        tables = next((tables for one, tables in self._kept if one == asked), None)
-        if tables is None:
-            self._kept.append((asked, tables := read(replace(which, older_than=first_new))))
-        return tables + read(replace(which, not_older_than=first_new))
+        first_new, asked = self._renew_mark().next_id, (which, question)
+        found = next((found for one, found in self._kept if one == asked), None)
+        if found is None:
+            self._kept.append((asked, found := read(replace(which, older_than=first_new))))
+        return found + read(replace(which, not_older_than=first_new))
 
 
 @contextmanager

@@ -122,10 +122,10 @@ class RuleCalls:
         return RulesVersion(version=version, newest=NEWEST, suffix_list=list_version())
 
     def updateRules(self, corpus: str, intent: Intent) -> RuleUpdate:
-        def prepare(pages: PageReader) -> Callable[[], RuleUpdate]:
+        def prepare(pages: PageReader) -> Callable[[], rule_update.Made]:
             return rule_update.prepare(self._tree, corpus, self.rulebook(corpus), intent, pages)
 
-        return self._with_pages_reread(corpus, prepare, intent.preview)
+        return self._with_pages_reread(corpus, prepare, intent.preview).with_examples()
 
     def _with_pages_reread(
         self, corpus: str, prepare: Callable[[PageReader], Callable[[], T]], preview: bool = False

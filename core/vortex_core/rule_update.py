@@ -6,7 +6,8 @@ It is a change of rules like those of rule_changes.py, with more to say of the e
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 from vortex_core import rule_changes
 from vortex_core.reading_ahead import PageReader
@@ -25,18 +26,31 @@ from vortex_idl.rpc.packed_tables import each_unpacked
 MAX_EXAMPLES = 20
 
 
+@dataclass(frozen=True)
+class Made:
+    """An update that is stored. Its examples take long to choose, and need no lock."""
+
+    update: RuleUpdate
+    tables: list[UrlTable]
+    old: Rulebook
+    new: Rulebook
+
+    def with_examples(self) -> RuleUpdate:
+        return replace(self.update, examples=_examples(self.tables, self.old, self.new))
+
+
 def prepare(
     tree: JacomyTree, corpus: str, old: Rulebook, intent: Intent, pages: PageReader
-) -> Callable[[], RuleUpdate]:
+) -> Callable[[], Made]:
     """Read the pages. The function that this returns makes the update."""
     if old.version == NEWEST:
-        return lambda: RuleUpdate(
-            change=Change(summary=f"The shipped rules are at version {NEWEST}")
-        )
+        change = Change(summary=f"The shipped rules are at version {NEWEST}")
+        return partial(Made, RuleUpdate(change=change), [], old, old)
     new = Rulebook(with_pin(old.stored, NEWEST), old.bans)
     _check_own_rules(old, new)
     tables = pages.reread(Rereading(under=[""]), new, old)
-    return lambda: _update(tree, corpus, old, new, tables, intent)
+    erased = _newly_erased(tree, corpus, old, new, pages) if new.bans else []
+    return lambda: Made(_update(tree, corpus, old, new, tables, erased, intent), tables, old, new)
 
 
 def _update(
@@ -45,9 +59,10 @@ def _update(
     old: Rulebook,
     new: Rulebook,
     tables: list[UrlTable],
+    erased: list[str],
     intent: Intent,
 ) -> RuleUpdate:
-    plan = Regrouping(rules=new.stored, reread=tables, erased=_newly_erased(tree, corpus, old, new))
+    plan = Regrouping(rules=new.stored, reread=tables, erased=erased)
     # The rules on the whole web only drop parameters, so they are no reason to read every prefix.
     places = keys.outermost(rule.key for rule in old.differences(new) if rule.key)
     boundaries = tree.listBoundaries(corpus, places)
@@ -67,8 +82,7 @@ def _update(
                 if key := _new_key(Prefix(key=entry.key, url=keys.url(entry.key)), old, new):
                     plan.rekeyed[entry.key] = key
     summary = f"Update the shipped rules from version {old.version} to {NEWEST}"
-    done = tree.updateShippedRules(corpus, plan, replace(intent, summary=intent.summary or summary))
-    return replace(done, examples=_examples(tables, old, new))
+    return tree.updateShippedRules(corpus, plan, replace(intent, summary=intent.summary or summary))
 
 
 def _check_own_rules(old: Rulebook, new: Rulebook) -> None:
@@ -104,15 +118,22 @@ def _is_outgrown(prefix: Prefix, old: Rulebook, new: Rulebook) -> bool:
     return False
 
 
-def _newly_erased(tree: JacomyTree, corpus: str, old: Rulebook, new: Rulebook) -> list[str]:
+def _newly_erased(
+    tree: JacomyTree, corpus: str, old: Rulebook, new: Rulebook, pages: PageReader
+) -> list[str]:
     """The keys of the stored pages that the new rules know to be an erased account's."""
-    found = []
-    for stored in rule_changes.slices(tree, corpus, Rereading(under=[""])) if new.bans else ():
-        for href in stored.urls:
-            with suppress(InvalidUrl):
-                if new.is_erased(url := Url.stored(href)) and not old.is_erased(url):
-                    found.append(old.read(url).url.key)
-    return found
+
+    def read(which: Rereading) -> list[str]:
+        found = []
+        for stored in rule_changes.slices(tree, corpus, which):
+            for href in stored.urls:
+                with suppress(InvalidUrl):
+                    if new.is_erased(url := Url.stored(href)) and not old.is_erased(url):
+                        found.append(old.read(url).url.key)
+        return found
+
+    question = "erased", old.stored, new.stored, new.bans.stored
+    return pages.read(Rereading(under=[""]), question, read)
 
 
 def _examples(tables: list[UrlTable], old: Rulebook, new: Rulebook) -> list[RuleExample]:

@@ -1,5 +1,7 @@
 """Updating the shipped rules, and other changes that regroup entities, in one process."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.jacomytree.rig import DO, NAME, PREVIEW, Rig
@@ -159,6 +161,24 @@ def test_an_erased_account_stays_erased_under_its_new_key(rig):
     banned.append("web.archive.org/web/2014/https://oak.medium.com/a")
     free = ["medium.com/@elm", "youtube.com/@oak", "fir.blogspot.com"]
     assert [one.input for one in rig.core.lookup(NAME, banned + free) if one.error] == banned
+
+
+def test_stored_pages_are_searched_for_erased_accounts_while_seeds_can_be_added(rig):
+    cite(rig, "oak.medium.com", "medium.com/@oak/early")
+    rig.tree.erasePages(NAME, ErasureRequest(entities=[owner(rig, "oak.medium.com").id]), DO)
+    listing, late = rig.tree.listStoredUrls, []
+
+    def add_and_list(corpus, which, cursor):
+        """Each reading of all the pages lets a seed in, which it could not under the lock."""
+        if not which.not_older_than:
+            late.append(Seed(url=f"https://medium.com/@oak/late{len(late)}"))
+            colleague.submit(rig.core.addSeeds, NAME, late[-1:], DO).result(60)
+        return listing(corpus, which, cursor)
+
+    rig.tree.listStoredUrls = add_and_list
+    with ThreadPoolExecutor(1) as colleague:
+        update = rig.core.updateRules(NAME, DO)
+    assert len(late) == 2 and ("erased", "medium.com/@oak", None) in notes(update)
 
 
 def test_an_account_erased_under_a_listing_of_users_stays_erased(rig):
