@@ -50,6 +50,7 @@ from vortex_jacomytree.memory.page_graph import PageGraph
 from vortex_jacomytree.memory.page_table import PageTable
 from vortex_jacomytree.memory.pages import Pages
 from vortex_jacomytree.memory.pair_weights import PairWeights
+from vortex_jacomytree.memory.pool_loader import PoolLoader
 from vortex_jacomytree.memory.prefixes import Prefixes
 from vortex_jacomytree.memory.statuses import NO_ENTITY, status_code
 from vortex_jacomytree.memory.weights import Weights
@@ -90,6 +91,7 @@ class Corpus:
         self.rollback = Rollback()
         self.journal = Journal(self.db)
         self.record_cache = RecordCache(self.db)
+        self._pool_loader = PoolLoader(self.db)
         self.pre_write = PreWriteGate()
         self.graph_cursors = GraphCursors()
         # By wave: what keeps the learned order up to date, once somebody has asked for it.
@@ -127,7 +129,9 @@ class Corpus:
             STATUSES, self.db.rows(f"SELECT {each} FROM entities")[0], strict=True
         ):
             self.status.values[parse_ints(ids)] = status_code(name)
-        self.waves = LoadedWaves(self.db, self.lock, self.rollback, self.page_table, self.status)
+        self.waves = LoadedWaves(
+            self.db, self.lock, self.rollback, self.page_table, self.status, self._pool_loader
+        )
         self.links, self.text_table = self.waves.links, self.waves.text_table
         self.imported = ImportedNetworks(self.db)
         self.reload_settings_and_removed_links()

@@ -12,9 +12,10 @@ from vortex_idl.generated.errors import Refused
 from vortex_jacomytree.database import Database
 from vortex_jacomytree.memory.columns import Column, Rollback
 from vortex_jacomytree.memory.link_pool import LinkPool
-from vortex_jacomytree.memory.links import Links, fill_pool
+from vortex_jacomytree.memory.links import Links
 from vortex_jacomytree.memory.page_table import PageTable
 from vortex_jacomytree.memory.pages import Pages
+from vortex_jacomytree.memory.pool_loader import PoolLoader
 from vortex_jacomytree.memory.ranks import RankCache
 from vortex_jacomytree.memory.weights import Weights
 from vortex_jacomytree.text_index.catalogue import Catalogue, TextTable
@@ -43,12 +44,14 @@ class LoadedWaves:
         rollback: Rollback,
         page_table: PageTable,
         status: Column,
+        pool_loader: PoolLoader,
     ) -> None:
         self._db = db
         self._lock = lock
         self._rollback = rollback
         self._page_table = page_table
         self._status = status
+        self._pool_loader = pool_loader
         self._count_nofollow = True
         self._own_places = ALL_PLACES
         self.names = WaveNames(db, rollback)
@@ -78,7 +81,7 @@ class LoadedWaves:
         try:
             pages = Pages(db, self._page_table, wave, rollback)
             pool = LinkPool(pages)
-            fill_pool(db, wave, pool)
+            self._pool_loader.fill(wave, pool)
         finally:
             # Loading writes to columns. A later rollback must not take that for a change to undo.
             if not db.in_transaction:

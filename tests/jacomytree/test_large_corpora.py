@@ -16,7 +16,7 @@ from vortex_jacomytree import corpus as corpus_module
 from vortex_jacomytree import file_operations, paging, recount
 from vortex_jacomytree.crawling import batches
 from vortex_jacomytree.curation import rules
-from vortex_jacomytree.memory import link_pool, links, owner_index, pair_weights, ranks
+from vortex_jacomytree.memory import link_pool, owner_index, pair_weights, pool_loader, ranks
 from vortex_jacomytree.memory.columns import Column, Rollback
 from vortex_jacomytree.review import evidence, model
 
@@ -124,7 +124,8 @@ def test_the_edges_of_one_place_are_those_of_a_pass_over_all(count_nofollow):
 def test_a_corpus_that_is_opened_in_parts_has_the_same_weights(checked, monkeypatch):
     fill(checked)
     checked.core.addRule(NAME, "a.test", "alias", ["c.test"], DO)
-    monkeypatch.setattr(links, "ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(pool_loader, "PAGES_AT_ONCE", 3)
+    monkeypatch.setattr(pool_loader, "SAMPLE_SETS", 2)
     monkeypatch.setattr("vortex_jacomytree.memory.weights.LINKS_FOR_THREAD", 4)
     weights = checked.weights()
     checked.restart()

@@ -23,15 +23,15 @@ from vortex_jacomytree.memory.pair_weights import PairWeights, Tally
 from vortex_jacomytree.memory.ranks import RankCache
 
 
-def grouped(edges: Runs, owner: Array) -> Tally:
-    """The pairs of entities that some edges join, and the edges between each pair."""
+def grouped(edges: Runs, owner: Array) -> list[Tally]:
+    """The pairs of entities that some edges join, and the edges between each, for `sum_tallies`."""
     # Most of a page's links stay in its entity, and need only be counted, not sorted.
     entities, ends = owner.take(edges.pages), owner.take(edges.targets)
     crossing = np.flatnonzero(np.repeat(entities, edges.lengths) != ends)
     leaving = np.diff(np.searchsorted(crossing, np.cumsum(edges.lengths)), prepend=0)
     pairs = np.repeat(entities.astype(np.int64) << 32, leaving)
     pairs |= ends.take(crossing)
-    return sum_tallies([tally(pairs), (pack(entities, entities), edges.lengths - leaving)])
+    return [tally(pairs), sum_tallies([(pack(entities, entities), edges.lengths - leaving)])]
 
 
 def distinct_targets(edges: Iterable[tuple[Array, Array]], owner: Array) -> Tally:
@@ -81,12 +81,12 @@ class LinkCounts:
         self.count_runs(Runs.of(sources, targets), owner, sign)
 
     def count_runs(self, edges: Runs, owner: Array, sign: int) -> None:
-        pairs, counts = grouped(edges, owner)
+        parts = grouped(edges, owner)
         with self._adding:
             self.links += sign * len(edges.targets)
             if self.by_page:
                 np.add.at(self.indegree, edges.targets, np.int32(sign))
-            self._waiting.append((pairs, sign * counts))
+            self._waiting += [(pairs, sign * counts) for pairs, counts in parts]
 
     def apply(self, status: Array) -> None:
         """Change the weights, and the degrees where a pair appears or disappears."""

@@ -14,7 +14,7 @@ lock, a rollback only has to restore the pointer, and the weights can still read
 order to subtract it. `compact` frees the replaced rows from time to time.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -214,17 +214,12 @@ class LinkPool:
     def replace(self, rows: dict[int, PoolRow]) -> None:
         """Set some pages' packed targets, and their places."""
         blobs, codes = [row[0] for row in rows.values()], [row[1] for row in rows.values()]
-        self.set_rows(id_array(rows), blobs, codes)
-
-    def set_rows(self, pages: Array, blobs: list[bytes], codes: Sequence[bytes | None]) -> None:
-        """The same, from columns. None stands for places that are all unknown."""
-        lengths = id_array(map(len, blobs)) // 4
         targets = np.frombuffer(b"".join(blobs), "<u4")
-        places = known = np.frombuffer(b"".join(filter(None, codes)), np.uint8)
-        if len(known) < len(targets):
-            places = np.zeros(len(targets), np.uint8)
-            if len(known):
-                places[np.repeat(list(map(bool, codes)), lengths)] = known
+        places = np.frombuffer(b"".join(codes), np.uint8)
+        self.set_rows(id_array(rows), id_array(map(len, blobs)) // 4, targets, places)
+
+    def set_rows(self, pages: Array, lengths: Array, targets: Array, places: Array) -> None:
+        """The same, where each page has the next so many of the targets and places."""
         self._pages.pool_row.set(pages[lengths == 0], 0)
         pages, lengths = pages[lengths > 0], lengths[lengths > 0]
         self._pages.pool_row.set(pages, self._append(pages, lengths, targets, places))

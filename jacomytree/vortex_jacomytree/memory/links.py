@@ -5,7 +5,6 @@ the same in two waves, both name one set. A wave's pool holds the union of a pag
 """
 
 from collections.abc import Iterable
-from operator import itemgetter
 
 import numpy as np
 from pybloom_live import ScalableBloomFilter
@@ -13,7 +12,7 @@ from pybloom_live import ScalableBloomFilter
 from vortex_idl.generated.model import LinkOrigin, LinkPlace
 from vortex_jacomytree.database import IN_LIST, Database, as_json
 from vortex_jacomytree.memory import import_marks
-from vortex_jacomytree.memory.arrays import Array, id_array
+from vortex_jacomytree.memory.arrays import Array
 from vortex_jacomytree.memory.found_links import FoundLinks
 from vortex_jacomytree.memory.import_marks import Importing
 from vortex_jacomytree.memory.link_pool import LinkPool
@@ -28,12 +27,11 @@ from vortex_jacomytree.memory.link_sets import (
     read_set,
     without_sentences,
 )
-from vortex_jacomytree.stored_words import CRAWL, IMPORT, MANUAL
-from vortex_jacomytree.wave_sql import EVERY_WAVE, links_in
+from vortex_jacomytree.stored_words import CRAWL, IMPORT
+from vortex_jacomytree.wave_sql import EVERY_WAVE
 
 # A crawl stores small batches many times a second, and each holds the lock while it loads these.
 LOADED_AT_ONCE = 50
-ROWS_AT_ONCE = 5000
 
 # The id of each of a page's sets, by wave and origin.
 Sets = dict[tuple[int, LinkOrigin], int]
@@ -73,35 +71,6 @@ class SourceFilter:
     def add(self, key: str) -> bool:
         """Note a key, and say whether it may have been there before."""
         return bool(self.filter.add(key)) or self._loaded_up_to is not None
-
-
-def _expected_links(db: Database, wave: int, first: list[bytes]) -> int:
-    """A guess from a wave's first sets. To grow step by step would copy the pool many times."""
-    sets: int = db.value("SELECT count(*) FROM links WHERE wave = ?", wave)
-    file_bytes: int = db.value("PRAGMA page_count") * db.value("PRAGMA page_size")
-    return min(sets * sum(map(len, first)) // len(first), file_bytes) // 4
-
-
-def fill_pool(db: Database, wave: int, pool: LinkPool) -> None:
-    sets = 0
-    for stored_in in (wave, EVERY_WAVE):
-        cursor = db.execute(
-            f"""SELECT source, targets, places FROM links CROSS JOIN link_sets ON id = link_set
-            WHERE {links_in(stored_in)}"""
-        )
-        while rows := cursor.fetchmany(ROWS_AT_ONCE):
-            pages, blobs, codes = (list(map(itemgetter(at), rows)) for at in range(3))
-            if stored_in == EVERY_WAVE:
-                codes = [pool_row(MANUAL, blob, None)[1] for blob in blobs]
-            if not sets and len(rows) == ROWS_AT_ONCE:
-                pool.make_room(_expected_links(db, wave, blobs))
-            pool.set_rows(id_array(pages), blobs, codes)
-            sets += len(rows)
-    # That is right for a page with one set. The few that have several need their union.
-    if sets > len(pool.live()):
-        each = (f"SELECT source FROM links WHERE {links_in(one)}" for one in (wave, EVERY_WAVE))
-        query = f"SELECT * FROM ({' UNION ALL '.join(each)}) GROUP BY source HAVING count(*) > 1"
-        pool.replace({page: read_pool_row(db, wave, page) for page in db.column(query)})
 
 
 def _by_target(links: NewLinks) -> PageLinks:

@@ -158,7 +158,7 @@ class Weights:
         self._follow_statuses()
         if not self._counted:
             for first in range(0, len(self._pages), CHUNK):
-                self._count_pages(np.arange(first, min(first + CHUNK, len(self._pages))), 1)
+                self._count_pages(slice(first, first + CHUNK), 1)
             self._count_all_links(list(self._choices.values()))
             self._apply()
             self._counted = True
@@ -268,13 +268,16 @@ class Weights:
             sources = distinct(np.concatenate([sources, left[crossing], right[crossing]]))
         return sources
 
-    def _count_pages(self, ids: Array, sign: int) -> None:
+    def _count_pages(self, ids: Array | slice, sign: int) -> None:
         """Add some pages to the counts of their entities, or take them away."""
         pages = self._pages
-        owners = pages.owner.values.take(ids)
-        counted = (owners != ABSENT) & (pages.canonical.values.take(ids) == ids)
+        owners = pages.owner.values[ids]
+        counted = owners != ABSENT
+        if pages.has_had_aliases:
+            own = np.arange(*ids.indices(len(pages))) if isinstance(ids, slice) else ids
+            counted &= pages.canonical.values[ids] == own
         np.add.at(self.pages, owners[counted], sign)
-        np.add.at(self.crawled, owners[counted & pages.read.values.take(ids)], sign)
+        np.add.at(self.crawled, owners[counted & pages.read.values[ids]], sign)
 
     def _count_all_links(self, choices: list[LinkCounts]) -> None:
         """Most of the work is numpy's, which lets go of Python's global lock."""
