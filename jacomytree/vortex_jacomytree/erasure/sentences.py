@@ -1,7 +1,6 @@
 """What other pages keep of the erased beside their links: sentences, and fingerprints."""
 
 import json
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,7 +13,7 @@ from vortex_jacomytree.crawling import repetition
 from vortex_jacomytree.database import Database
 from vortex_jacomytree.erasure.links import SETS, LinkSurvey
 from vortex_jacomytree.erasure.mentions import Mentions, Names
-from vortex_jacomytree.memory.link_sets import read_set, rewrite_set
+from vortex_jacomytree.memory.link_sets import read_set, rewrite_set, unpack_details
 
 # For each page, the anchors and sentences of some of its links.
 Words = dict[int, set[tuple[str, str]]]
@@ -58,7 +57,7 @@ def remove_quoting(db: Database, words: Words, mentions: Mentions, names: Names)
 
 
 def _all_sentences(details: bytes) -> str:
-    _, _, *more = json.loads(zlib.decompress(details))
+    _, _, *more = unpack_details(details)
     return "\n".join(more[0]) if more else ""
 
 
