@@ -8,7 +8,6 @@ leads to it, and no link or seed has named it.
 
 from vortex_core.rulebook import Rulebook
 from vortex_core.url import ErasedUrl, Url
-from vortex_idl.domain import keys
 from vortex_idl.generated.model import Proposal, ProposalColumns, UrlTable
 
 
@@ -24,8 +23,6 @@ class TableBuilder:
         self._by_prefix: dict[tuple[str, bool], int] = {}
         self._aliases: dict[int, int] = {}
         self._derived: set[int] = set()
-        # The key of each row that was written in several ways.
-        self._disputed: dict[int, str] = {}
 
     def __len__(self) -> int:
         return len(self._urls)
@@ -55,8 +52,6 @@ class TableBuilder:
             self._derived.remove(row)
             self._urls[row] = url.href
         else:
-            if url.href != self._urls[row]:
-                self._disputed[row] = url.key
             return row
         summary = self._rulebook.site_rules(url)
         # This is `may_change`, spelled out since it runs for every link of a crawl.
@@ -69,26 +64,6 @@ class TableBuilder:
             target = self._rulebook.read(url).url if may_change else url
             self._propose(self._set_alias(row, url.key, target), self._rulebook.propose(target))
         return row
-
-    def prefer_own_spellings(self, site: str, hrefs: list[str]) -> None:
-        """Where links spell a page in several ways, take the first of these that are its site's.
-
-        `hrefs` are the links of a page of `site`, and have been added.
-        """
-        for href in hrefs if self._disputed else ():
-            row = self._by_href.get(href, -1)
-            if self._is_disputed_on(site, row):
-                self.add_linked_from(site, Url.parse(href))
-
-    def add_linked_from(self, site: str, url: Url) -> int:
-        """`add_url` for a link on a page of `site`, whose spelling of its own pages is taken."""
-        if self._is_disputed_on(site, row := self.add_url(url)):
-            del self._disputed[row]
-            self._urls[row] = url.href
-        return row
-
-    def _is_disputed_on(self, site: str, row: int) -> bool:
-        return row in self._disputed and keys.site(self._disputed[row]) == site
 
     def target_url(self, row: int) -> str | None:
         """The address that exceptions lead a row to, if they lead it anywhere."""

@@ -104,8 +104,6 @@ class Corpus:
         # The page of each queue row that Core was given, until its result comes. An edit may empty
         # the queue while a worker has these, and what it brings back must still be stored.
         self.handed_out: dict[int, int] = {}
-        # The address that a waiting page takes if its fetch fails: see crawling/own_spellings.py.
-        self.own_spellings: dict[int, str] = {}
         self._removed_version = 0
         # The packed pairs of entities whose links a user has left out of the graph.
         self.removed_links: Array = np.empty(0, np.int64)
@@ -119,8 +117,8 @@ class Corpus:
         self.known_rules: RuleSet | None = None
         self.prefixes = Prefixes(self.db, self.rollback)
         self.page_table = PageTable(self.db, self.prefixes, self.rollback)
-        # Whether a crawl has met a link to each page from its own entity, since this was loaded.
-        self.linked_from_inside = Column(np.bool_, False, self.rollback, counted=False)
+        # A hash of each page's address in its entity's last link to it, or 0: see own_spellings.py.
+        self.last_own_link = Column(np.uint32, 0, self.rollback, counted=False)
         # The status code of each entity.
         self.status = Column(np.int8, NO_ENTITY, self.rollback, counted=False)
         self.status.grow(self.next_entity())

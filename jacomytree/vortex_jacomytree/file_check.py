@@ -25,6 +25,7 @@ _REFERENCES = {
         ("fetches", "redirect"),
         ("fetches", "canonical"),
         ("former_urls", "page"),
+        ("spellings", "page"),
         ("texts", "page"),
         ("renames", "page"),
         ("renames", "target"),

@@ -72,6 +72,16 @@ CREATE TABLE former_urls (
     page INTEGER, wave INTEGER, url TEXT NOT NULL, PRIMARY KEY (page, wave)
 ) WITHOUT ROWID;
 
+-- The addresses to try before a page is given up, where its entity spells it in another way than
+-- the stored one. They go once the page is read. See crawling/own_spellings.py.
+CREATE TABLE spellings (
+    page INTEGER,
+    url TEXT,
+    through_exception INTEGER NOT NULL,   -- it may be the page's only while an exception says so
+    asked_in INTEGER NOT NULL DEFAULT 0,  -- the last iteration that asked for it
+    PRIMARY KEY (page, url)
+) WITHOUT ROWID;
+
 -- A page's links of one origin, in one wave.
 CREATE TABLE links (
     source INTEGER,

@@ -112,6 +112,7 @@ def _delete_rows(corpus: Corpus, wave: int) -> None:
     db.run(f"DELETE FROM visits WHERE {visited_in(wave)}")
     for table in ("outcomes", "own_options", "source_files", "fetch_counts", "final_counts"):
         db.run(f"DELETE FROM {table} WHERE iteration {its}", wave)
+    db.run(f"UPDATE spellings SET asked_in = 0 WHERE asked_in {its}", wave)
     db.run(f"UPDATE entities SET found_in = NULL WHERE found_in {its}", wave)
     tables = ("iterations", "fetches", "links", "wave_pages", "former_urls", "sites", "access_uses")
     for table in tables:

@@ -97,6 +97,19 @@ def test_every_other_page_that_holds_the_address_is_listed(rig):
     assert {"elm.example/", "ash.example/x"} < set(rig.urls())
 
 
+def test_no_other_spelling_of_an_unread_page_keeps_their_address(rig):
+    web = {
+        THEM: page("", [f"{THEM}/zibbervane", f"www.{THEM}/zibbervane/"]),
+        "oak.example": page("", ["oak.example/a", f"oak.example/a?utm_source={THEM}/flunderpax"]),
+    }
+    rig.seed(THEM, "oak.example")
+    rig.crawl_web(web, depth=0, keep_documents="none")
+    spelled = repr(rig.rows("SELECT url FROM spellings"))
+    assert "zibbervane" in spelled and "flunderpax" in spelled
+    rig.erase(THEM)
+    assert rig.rows("SELECT url FROM spellings") == [("https://oak.example/a",)]
+
+
 def test_a_nested_entity_stays_is_named_and_is_still_crawled(rig):
     web = {
         THEM: page("zibbervane", [f"{THEM}/lab"]),

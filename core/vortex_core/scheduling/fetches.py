@@ -15,6 +15,7 @@ workers fetch its hops.
 """
 
 import hashlib
+import itertools
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -23,8 +24,8 @@ from vortex_core import routes
 from vortex_core.rulebook import Rulebook
 from vortex_core.scheduling import detours, outlinks, page_claims
 from vortex_core.scheduling.detours import Detour
+from vortex_core.scheduling.link_table import LinkTable
 from vortex_core.scheduling.outcomes import MEANINGS
-from vortex_core.table import TableBuilder
 from vortex_core.url import InvalidUrl, Url
 from vortex_core.walls import redirects, responses
 from vortex_idl.domain import keys
@@ -112,7 +113,7 @@ class ResultBuilder:
     ) -> None:
         """`owner` gives the entity of a key. It is asked only about suspect redirects."""
         self._owner = owner
-        self.table = TableBuilder(book)
+        self.table = LinkTable(book)
         self._book = book
         self._max_listed = max_listed
 
@@ -140,20 +141,21 @@ class ResultBuilder:
         if fetch.outcome == "ok":
             result.url = page.task.url if Url.stored(page.task.url).key == page.key else ""
             result.links = outlinks.links(self.table, fetch, self._row_of_link(page, fetch))
-            self.table.prefer_own_spellings(keys.site(page.key), fetch.links)
             result.fetch.rejected_links += len(fetch.links) - len(result.links.targets)
             if fetch.listed and not page.depth:
                 result.listed, result.listed_elsewhere = outlinks.listed_rows(
                     self.table, self._book, page, self._max_listed, fetch.listed
                 )
+            named = itertools.chain(result.links.targets, result.listed, result.listed_elsewhere)
+            result.spellings = self.table.take_spellings(named)
             result.canonical = page_claims.canonical(self._book, page, fetch)
         return result
 
     def _row_of_link(self, page: QueuedPage, fetch: Fetch) -> Callable[[str], int]:
         if fetch.via != "browser":
             return self.table.add
-        here, add = Url.parse(page.task.url), self.table.add_linked_from
-        return lambda href: add(here.site.key, routes.linked_from(self._book, here, href))
+        here = Url.parse(page.task.url)
+        return lambda href: self.table.add_url(routes.linked_from(self._book, here, href))
 
     def _as_finding(
         self, page: QueuedPage, fetch: Fetch, findings: Iterable[Finding]
@@ -246,6 +248,7 @@ class ResultBuilder:
         return PageResult(
             fetch=replace(fetch, detail=f"to {target.href}"),
             target=row,
+            spellings=self.table.take_spellings([row]),
             place="share" if outlinks.is_share(self.table, target.href, row) else "content",
             is_alias=target.site.key == keys.site(page.key) or self._book.is_redirector(page.key),
             hop=QueuedPage(task=hop, key=target.key, notes=notes.text()),

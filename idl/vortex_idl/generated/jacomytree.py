@@ -316,6 +316,7 @@ class PageResult(Struct):
     hop: QueuedPage | None = None
     canonical: model.Address | None = None
     listed_elsewhere: list[int] = field(default_factory=list)
+    spellings: dict[int, list[str]] = field(default_factory=dict)
     place: model.LinkPlace = "content"
     sent_with: model.Settings | None = None
     is_proxied: bool = False
@@ -331,6 +332,7 @@ class PageResult(Struct):
         8: (12, "hop", blank(QueuedPage), False),
         20: (12, "canonical", blank(model.Address), False),
         21: (15, "listed_elsewhere", 8, False),
+        22: (13, "spellings", (8, (15, 11)), False),
         60: (11, "place", False),
         40: (12, "sent_with", blank(model.Settings), False),
         41: (2, "is_proxied", False),

@@ -230,6 +230,11 @@ struct PageResult {
   20: optional model.Address canonical
   /** What it lists on other domains. Only the pages of its own entity are kept. */
   21: list<i32> listed_elsewhere = []
+  /**
+   * For a row that this page names, the addresses to fetch that it gave, with exceptions applied.
+   * A row is left out if it is no alias, and the page gave only the address that the table has.
+   */
+  22: map<i32, list<string>> spellings = {}
   /** For a redirect that is a link. */
   60: model.LinkPlace place = "content"
   /** The settings when it was handed to a worker. The crawl's may have changed since. */

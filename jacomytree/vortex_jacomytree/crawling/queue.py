@@ -12,7 +12,7 @@ from vortex_idl.generated.jacomytree import Backlog, Candidate, QueuedPage, Queu
 from vortex_idl.generated.model import ROOT, Address, Outcome, PerOutcome
 from vortex_idl.generated.settings import FullSettings
 from vortex_jacomytree.corpus import Corpus
-from vortex_jacomytree.crawling import iterations, own_options, retries
+from vortex_jacomytree.crawling import iterations, own_options, respelling, retries
 from vortex_jacomytree.crawling.own_options import Options
 from vortex_jacomytree.crawling.visits import UNFINISHED, is_wanted
 from vortex_jacomytree.database import IN_LIST, Database, as_json
@@ -157,11 +157,13 @@ class Walk:
         is_stored, redirect = self._stored(entity, page)
         if not is_stored and retries.keeps_failure(self.corpus, entity, page):
             is_stored, redirect = True, None
+        url, guessed = address.url, address.guessed
+        may_respell = is_stored and role in ("start", "page")
+        if may_respell and (other := respelling.take_next(self.corpus, page, address)):
+            is_stored, url, guessed, hop = False, other, False, None
         cookies, notes = (hop.task.cookies, hop.notes) if hop else ("", "")
         added = db.run(
-            _INSERT,
-            *(entity, page, depth, role, not is_stored, host, address.url, address.guessed),
-            *(cookies, notes),
+            _INSERT, *(entity, page, depth, role, not is_stored, host, url, guessed, cookies, notes)
         ).rowcount
         if not is_stored:
             self.hosts.add(host)

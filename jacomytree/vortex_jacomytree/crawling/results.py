@@ -8,7 +8,13 @@ from vortex_idl.generated.jacomytree import Backlog, PageResult
 from vortex_idl.generated.model import ROOT, UrlTable
 from vortex_jacomytree import ingestion
 from vortex_jacomytree.corpus import Corpus
-from vortex_jacomytree.crawling import iterations, own_spellings, rendered_hosts, repetition
+from vortex_jacomytree.crawling import (
+    iterations,
+    own_spellings,
+    rendered_hosts,
+    repetition,
+    respelling,
+)
 from vortex_jacomytree.crawling.bulk_writer import BulkWriter
 from vortex_jacomytree.crawling.canonicals import CanonicalWriter
 from vortex_jacomytree.crawling.queue import Walk
@@ -69,8 +75,8 @@ def store(
         if not (iteration := iterations.unfinished(corpus)):
             return Backlog()
         rows = corpus.db.records(
-            f"""SELECT q.id, page, key, cookies, role FROM queue q JOIN pages p ON p.id = page
-            WHERE q.id {IN_LIST} AND waiting""",
+            f"""SELECT q.id, page, key, q.url, cookies, role FROM queue q
+            JOIN pages p ON p.id = page WHERE q.id {IN_LIST} AND waiting""",
             as_json(result.fetch.task for result in results),
         )
         rows += _restarted(corpus, results, {row["id"] for row in rows})
@@ -100,7 +106,9 @@ def store(
         fetched = [row["page"] for row, _ in fresh]
         writer = BulkWriter(walk, ingested.pages, fetched)
         writer.add_all(fresh)
-        own_spellings.adopt(walk, table.urls, ingested.pages, first_new, fresh)
+        number, is_recrawl = iteration.number, any(one.recrawl for one in walk.options.values())
+        notes = own_spellings.Notes(corpus, number, table, ingested.pages, first_new, is_recrawl)
+        walk.hosts |= respelling.retry(corpus, number, fresh, notes.take(fresh))
         backlog = writer.finish()
         backlog.idle += copies.finish(fresh)
         repetition.settle_grown(corpus, [row["key"] for row, _ in fresh])
@@ -121,7 +129,7 @@ def _restarted(corpus: Corpus, results: list[PageResult], waiting: set[int]) -> 
         return []
     return corpus.db.records(
         """SELECT CAST(j.key AS INTEGER) AS id, p.id AS page, p.key AS key, '' AS cookies,
-        'page' AS role FROM json_each(?) j JOIN pages p ON p.id = j.value
+        '' AS url, 'page' AS role FROM json_each(?) j JOIN pages p ON p.id = j.value
         WHERE NOT EXISTS (SELECT 1 FROM queue q WHERE q.id = CAST(j.key AS INTEGER))""",
         json.dumps(tasks),
     )

@@ -111,6 +111,7 @@ def remove(db: Database, pages: set[int]) -> None:
         ("renames", "target"),
         ("derived", "page"),
         ("former_urls", "page"),
+        ("spellings", "page"),
         ("stored_pages", "id"),
     ):
         db.run(f"DELETE FROM {table} WHERE {column} {IN_LIST}", among)
@@ -172,6 +173,7 @@ def redact(db: Database, mentions: Mentions, addresses: Mentions) -> None:
     for table in ("former_urls", "start_pages", "queue"):
         key = f"(SELECT key FROM pages WHERE id = {table}.page)"
         db.run(f"UPDATE {table} SET url = plain_url({key}, url) WHERE mentions(url)")
+    db.run("DELETE FROM spellings WHERE mentions(url)")
     query = "UPDATE visits SET moved_to = NULL, message = ? WHERE is_erased(moved_to)"
     db.run(query, MOVED_TO_ERASED)
     for table, column in (("fetches", "detail"), ("visits", "message"), ("iterations", "message")):

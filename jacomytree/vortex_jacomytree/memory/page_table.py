@@ -127,6 +127,7 @@ class PageTable:
         db.run(f"DELETE FROM stored_pages WHERE id {IN_LIST}", among)
         db.run(f"DELETE FROM queue WHERE page {IN_LIST}", among)
         db.run(f"DELETE FROM former_urls WHERE page {IN_LIST}", among)
+        db.run(f"DELETE FROM spellings WHERE page {IN_LIST}", among)
         for wave in db.column("SELECT id FROM waves"):
             wave_pages.write(db, wave, id_array(ids), False)
         self.owner.set(ids, ABSENT)
@@ -179,6 +180,9 @@ class PageTable:
         self._put_renames(ids, new)
         for wave, affected in before:
             wave.follow_renames(changed, affected)
+        if old.any() and self._db.value("SELECT 1 FROM spellings"):
+            query = f"DELETE FROM spellings WHERE through_exception AND page {IN_LIST}"
+            self._db.run(query, as_json(distinct(old[old > 0])))
         self._db.run(f"DELETE FROM renames WHERE page {IN_LIST}", as_json(ids[old > 0]))
         added = zip(ids[new > 0].tolist(), new[new > 0].tolist(), strict=True)
         self._db.insert_many("renames", ("page", "target"), added)

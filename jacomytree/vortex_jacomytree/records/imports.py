@@ -20,7 +20,13 @@ from vortex_idl.generated.records import RecordFate, RecordResult
 from vortex_idl.rpc import work
 from vortex_jacomytree import ranking
 from vortex_jacomytree.corpus import Corpus
-from vortex_jacomytree.crawling import diversions, iterations, own_options, repetition
+from vortex_jacomytree.crawling import (
+    diversions,
+    iterations,
+    own_options,
+    own_spellings,
+    repetition,
+)
 from vortex_jacomytree.crawling.canonicals import CanonicalWriter
 from vortex_jacomytree.crawling.fetch_writer import FetchWriter
 from vortex_jacomytree.database import IN_LIST, as_json
@@ -156,6 +162,7 @@ class _Writer(FetchWriter):
 
 
 def _write(corpus: Corpus, number: int, table: UrlTable, readings: list[RecordReading]) -> None:
+    first_new = corpus.page_table.next_id
     ids, entries = store_addresses(corpus, table, readings, number)
     walk = NoWalk(corpus, number)
     corpus.pages.meet(pages := [row["page"] for row, _ in entries])
@@ -164,6 +171,7 @@ def _write(corpus: Corpus, number: int, table: UrlTable, readings: list[RecordRe
     writer = _Writer(walk, ids, pages)
     for row, result in entries:
         writer.add(row, result)
+    own_spellings.Notes(corpus, number, table, ids, first_new).take(entries)
     writer.finish()
     copies.finish(entries)
     repetition.settle_grown(corpus, [one.key for one in readings])

@@ -41,6 +41,14 @@ CREATE TABLE former_urls (
     page INTEGER, wave INTEGER, url TEXT NOT NULL, PRIMARY KEY (page, wave)
 ) WITHOUT ROWID;
 
+CREATE TABLE spellings (
+    page INTEGER,
+    url TEXT,
+    through_exception INTEGER NOT NULL,
+    asked_in INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (page, url)
+) WITHOUT ROWID;
+
 -- A page's row of links becomes the set with that page's id. links.py then moves its details.
 ALTER TABLE links RENAME TO link_sets;
 ALTER TABLE link_sets RENAME COLUMN source TO id;
