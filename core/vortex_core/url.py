@@ -56,7 +56,7 @@ class Site:
 @dataclass(slots=True)
 class Url:
     href: str
-    """The address to fetch: as the site wrote it, less its fragment unless that is a route."""
+    """The address to fetch: as the site wrote it, less credentials and any fragment but a route."""
     key: str
     site: Site
     guessed: bool = False
@@ -144,6 +144,8 @@ def _parsed(text: str, base: str | None) -> Url:
     if not (match := _SERIALISED(href)):
         raise InvalidUrl(f"only http and https are accepted, not {href.partition(':')[0][:40]}:")
     scheme, authority, path, query = match.groups()
+    # A user name and password are never sent, and exports would publish them.
+    href = scheme + href[match.start(2) :]
     site = _site(scheme + authority)
     key = site.key + path_tokens(path) + query_tokens(query)
     hashbang = fragment[1:] if fragment.startswith("!") else ""

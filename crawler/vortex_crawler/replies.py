@@ -18,7 +18,7 @@ from vortex_crawler.reading.content_types import kind_of
 from vortex_crawler.reading.documents import Document
 from vortex_crawler.reading.links import MAX_URL, resolve
 from vortex_crawler.reading.reader import Reader
-from vortex_idl.domain.documents import is_kept
+from vortex_idl.domain.documents import is_kept, without_credentials
 from vortex_idl.generated.crawl import Clues, Fetch, Task
 from vortex_idl.generated.settings import FullSettings
 
@@ -40,7 +40,7 @@ async def interpret(
         location += "".join(_escaped(reply, "location").partition("#!")[1:])[:MAX_URL]
         fetch = Fetch(task=task.id, outcome="redirect", location=location)
     elif reply.status in REDIRECTS and (reply.status != 300 or reply.header("location")):
-        detail = f"the target is {reply.header('location') or 'missing'}"
+        detail = f"the target is {without_credentials(reply.header('location') or 'missing')}"
         raise Fault("bad_redirect", detail, status=reply.status, clues=_clues_of_error(reply))
     elif reply.status == 304 and (task.etag or task.last_modified):
         fetch = Fetch(task=task.id, outcome="ok", etag=task.etag, last_modified=task.last_modified)

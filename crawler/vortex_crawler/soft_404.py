@@ -13,7 +13,7 @@ from urllib.parse import unquote_plus
 
 from vortex_crawler.fetcher import Target
 from vortex_crawler.reading import not_found
-from vortex_idl.domain.documents import HTML
+from vortex_idl.domain.documents import HTML, without_credentials
 from vortex_idl.generated.crawl import Fetch, Probe, Soft404
 
 # One word, so that it is easy to find where a page repeats the address that was asked for.
@@ -99,7 +99,8 @@ def _compare_redirect(url: str, fetch: Fetch, location: str) -> Soft404 | None:
         or not_found.is_error_title(fetch.title)
         or (is_short and not_found.says_not_found(f"{fetch.title} {fetch.text}"))
     ):
-        where = f"to {location}, as this page does" if fetch.location else "to this page"
+        shown = without_credentials(location)
+        where = f"to {shown}, as this page does" if fetch.location else "to this page"
         return Soft404(evidence=f"the invented address /{INVENTED} redirects {where}")
     return None
 

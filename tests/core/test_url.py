@@ -193,7 +193,8 @@ def test_web_platform_urls_parse_as_in_a_browser(shared):
             r"localhost|\[.*\]|[\w-]+(\.[\w-]+)+\.?", case["hostname"]
         )
         if on_the_web:
-            assert Url.parse(case["input"], case["base"]).href == case["href"].partition("#")[0]
+            href = re.sub(r"^(https?://)[^/]*@", r"\1", case["href"].partition("#")[0])
+            assert Url.parse(case["input"], case["base"]).href == href
             accepted += 1
         else:
             with pytest.raises(InvalidUrl):

@@ -1,5 +1,6 @@
 """What a corpus of format 1 becomes."""
 
+import json
 import re
 import sqlite3
 from contextlib import closing
@@ -46,6 +47,24 @@ def test_every_format_has_its_step():
 def test_an_upgraded_corpus_keeps_the_first_shipped_rules(rig, old):
     assert rig.core.getRulesVersion(NAME).version == 1
     assert rig.core.lookup(NAME, ["oak.medium.com"])[0].proposal.name == "oak.medium.com"
+
+
+def test_no_address_keeps_its_password(rig, file):
+    wrapped = "https://a.test/to/https://ann@c.test"
+    with file:
+        file.page(wrapped, "h:test|h:a|p:to|p:https:|p:|p:ann@c.test|")
+        page = file.page("https://ann:hunter2@a.test/x", "h:test|h:a|p:x|")
+        file.crawl(90, 110)
+        file.fetch(page, "bad_redirect", 301)
+        start = {"id": 1, "entity": 1, "page": page, "url": "http://ann:hunter2@a.test/x"}
+        file.db.execute("UPDATE fetches SET detail = 'the target is ftp://ann:hunter2@b.test/'")
+        file.db.execute("INSERT INTO steps VALUES (1, 5, '', 'Remove ' || :url, 0, 0, 0, 9)", start)
+        query = "INSERT INTO journal VALUES (1, 1, 'start_pages', 1, ?)"
+        file.db.execute(query, [json.dumps(start | {"guessed": 0})])
+    assert {one.url for one in rig.pages()} == {"https://a.test/x", wrapped}
+    rig.close()
+    rows = repr(contents(rig.library.path(NAME)))
+    assert "hunter2" not in rows and "the target is ftp://b.test/" in rows
 
 
 def test_an_upgraded_file_has_the_schema_of_a_new_one(rig, old):

@@ -23,6 +23,7 @@ from vortex_crawler.rendering.caches import Cache, Scripts
 from vortex_crawler.rendering.hosts import AfterPause, Pause, in_turn, robots_text
 from vortex_crawler.rendering.proxy import NOTHING, REFUSED, Request, Response
 from vortex_crawler.replies import error_of
+from vortex_idl.domain.documents import without_credentials
 from vortex_idl.generated.model import Settings
 from vortex_idl.generated.settings import FullSettings
 
@@ -303,4 +304,5 @@ def _host(target: Target) -> str:
 
 def shown(url: str) -> str:
     """A query may hold a visitor's token, and is of no use in a message."""
-    return url.partition("?")[0].partition("//")[2].replace(":443/", "/", 1)[:100]
+    address = without_credentials(url).partition("?")[0]
+    return address.partition("//")[2].replace(":443/", "/", 1)[:100]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from sqlite3 import Connection
 
-from vortex_jacomytree.upgrades.format2 import links, pages, verdicts
+from vortex_jacomytree.upgrades.format2 import credentials, links, pages, verdicts
 
 # In this order: the date of a capture may come from its links, once the manual ones are apart.
 _PARTS = (
@@ -15,6 +15,7 @@ _PARTS = (
     links.set_details_apart,
     pages.share_bodies,
     verdicts.judge_again,
+    credentials.remove,
 )
 
 
