@@ -5,10 +5,10 @@ from random import Random
 
 import pytest
 
-from tests.jacomytree.rig import DO, NAME
+from tests.jacomytree.rig import DO, NAME, key
 from vortex_idl.generated.core import CrawlRequest, Seed
 from vortex_idl.generated.crawl import Fetch
-from vortex_idl.generated.model import Settings
+from vortex_idl.generated.model import Address, EntityEdit, Settings
 from vortex_idl.rpc.transport import Unreachable
 from vortex_jacomytree.crawling.bulk_writer import BulkWriter
 from vortex_jacomytree.crawling.own_spellings import MAX_SPELLINGS
@@ -188,6 +188,15 @@ def test_a_seed_that_cannot_connect_is_read_as_before_in_the_next_wave(checked):
     assert web.crawl() == [FOREIGN, OWN]
     checked.tree.startWave(NAME, "later")
     assert web.crawl() == [FOREIGN, OWN]
+
+
+def test_a_start_page_that_a_file_spelled_with_no_path_is_asked_for_again(checked):
+    pages = {ABOUT: {"links": [HOME]}, HOME: {"links": [OWN]}}
+    pages["http://oak.test"] = {"outcome": "timeout", "http_status": None}
+    web = Web(checked, pages).seed(ABOUT)
+    start = Address(key=key("oak.test"), url="http://oak.test")
+    checked.core.editWebEntities(NAME, [EntityEdit(ids=[1], add_start_pages=[start])], DO)
+    assert web.crawl() == [OWN]
 
 
 def test_a_visit_that_resumes_asks_for_a_gone_page_by_its_new_spelling(cited):

@@ -16,3 +16,15 @@ def test_no_address_keeps_its_password(corpus, web):
     for kept in ("http://a.example/in", "to http://c.example/new", "ftp://c.example/"):
         assert kept in shown
     assert corpus.entity("b.example").home_page == "http://b.example/x"
+
+
+def test_an_export_of_an_earlier_version_brings_no_password_back(corpus, tmp_path):
+    path = tmp_path / "entities.json"
+    corpus.add(["http://a.example/x"])
+    corpus.export("entities", path)
+    corpus.undo()
+    path.write_text(path.read_text().replace("http://a.", "http://ann:hunter2@a."))
+    corpus.import_entities(path)
+
+    entity = corpus.entity("a.example")
+    assert entity.start_pages == ["http://a.example/x"] and "hunter2" not in repr(entity)

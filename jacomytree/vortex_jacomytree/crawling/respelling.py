@@ -22,7 +22,7 @@ Fetched = list[tuple[sqlite3.Row, PageResult]]
 
 
 def origin(url: str) -> str:
-    return url[: url.index("/", len("https://"))]
+    return "/".join(url.split("/", 3)[:3])
 
 
 def respell(corpus: Corpus, page: int, url: str, through_exception: bool) -> None:

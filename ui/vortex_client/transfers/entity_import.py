@@ -20,6 +20,7 @@ from vortex_client.formats.reports import ImportReport, Problem, SeedList
 from vortex_client.transfers.seed_import import import_seeds
 from vortex_idl.bulk import no_collection
 from vortex_idl.domain import keys
+from vortex_idl.domain.documents import without_credentials
 from vortex_idl.domain.overwrites import drop_field
 from vortex_idl.domain.refused_items import refused_items
 from vortex_idl.domain.source_ids import name_digest
@@ -90,6 +91,11 @@ def _as_seeds(table: Table, tagged: list[str], notes: list[str]) -> SeedList:
     return found
 
 
+def _has_credentials(url: str) -> bool:
+    """Such an address is taken as Core reads it, and never as the file spells it."""
+    return "@" in url and without_credentials(url) != url
+
+
 class ImportPlan:
     """The edit for each row, by its line. A row is the entity that already owns its prefixes."""
 
@@ -155,7 +161,7 @@ class ImportPlan:
                 host = self._ours or bool(home and keys.site(home.key) == key)
                 if not (host and error.code == "public_suffix"):
                     raise
-        exact = self._ours and starts_like_url(url)
+        exact = self._ours and starts_like_url(url) and not _has_credentials(url)
         return Prefix(key=key, page=page, url=url if exact else found.address.url, host=host)
 
     def _assign_prefixes(self, rows: list[EntityRow]) -> dict[int, dict[PrefixId, Prefix]]:
@@ -240,14 +246,16 @@ class ImportPlan:
 
     def _plan_pages(self, row: EntityRow, old: Entity, edit: EntityEdit) -> None:
         if row.home_page and (home := self._address(row, row.home_page, "home page")):
-            url = row.home_page if row.home_page.startswith(("http://", "https://")) else home.url
+            url = row.home_page
+            if not url.startswith(("http://", "https://")) or _has_credentials(url):
+                url = home.url
             edit.home_page = url if url != old.home_page else None
         elif self._ours and edit.ids is None:
             edit.home_page = ""
         starts: dict[str, Address] = {}
         for url in row.start_pages:
             if address := self._address(row, url, "start page"):
-                exact = self._ours and starts_like_url(url)
+                exact = self._ours and starts_like_url(url) and not _has_credentials(url)
                 if exact and url != address.url:
                     address = replace(address, url=url)
                 starts.setdefault(address.key, address)
