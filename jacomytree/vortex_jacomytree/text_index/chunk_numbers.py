@@ -14,7 +14,7 @@ import numpy as np
 
 from vortex_jacomytree.memory.arrays import Array, range_indexes
 
-SLOT_BITS = 18
+SLOT_BITS = 17
 LONGEST = 16
 
 # For each length, the masks that keep so many bytes of the two integers. The last is for all longer
@@ -40,9 +40,11 @@ def keys_after(numbers: dict[bytes, int], known: int) -> list[bytes]:
 class ChunkNumbers:
     def __init__(self, first: bytes) -> None:
         self.numbers = numbering(first)
-        self._slots = np.zeros(1 << SLOT_BITS, _SLOT)
+        # What a slot held before is kept too. Two chunks that share a slot would otherwise push
+        # each other out for ever.
+        self._slots, self._former = np.zeros((2, 1 << SLOT_BITS), _SLOT)
         # A blank key always falls in slot 0.
-        self._slots["high"][0] = 1
+        self._slots["high"][0] = self._former["high"][0] = 1
 
     def of(self, text: bytes) -> tuple[Array, Array]:
         """Where each chunk starts in a text, and its number. Spaces divide, and there is no NUL."""
@@ -60,11 +62,15 @@ class ChunkNumbers:
         slots = self._slots.take(places)
         numbers = slots["number"].copy()
         missed = np.flatnonzero((slots["low"] != low) | (slots["high"] != high))
+        former = self._former.take(places[missed])
+        numbers[missed] = former["number"]
+        missed = missed[(former["low"] != low[missed]) | (former["high"] != high[missed])]
         bounds = zip(starts[missed].tolist(), ends[missed].tolist(), strict=True)
         numbers[missed] = [self.numbers[text[start:end]] for start, end in bounds]
         short = missed[lengths[missed] <= LONGEST]
         new = np.empty(len(short), _SLOT)
         new["low"], new["high"], new["number"] = low[short], high[short], numbers[short]
+        self._former[places[short]] = slots[short]
         self._slots[places[short]] = new
         return starts, numbers
 

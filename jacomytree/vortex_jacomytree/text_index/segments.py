@@ -84,30 +84,31 @@ def _by_word(stream: TokenStream) -> Iterator[tuple[list[bytes], Array, Array, A
     """The words in order, some at a time: with the occurrences of each, end to end, the text of
     each occurrence, and where each word's start.
     """
-    from scipy.sparse import csr_array  # It takes half a second, which most commands never need.
-
-    tokens = stream.tokens
-    occurrences = np.arange(0, len(tokens) << FIELD_BITS, 1 << FIELD_BITS, dtype="<u4")
+    words, tokens = stream.words, stream.tokens
+    order = sorted(range(len(words)), key=words.__getitem__)
+    ranks = np.empty(len(words), "<u4")
+    ranks[order] = np.arange(len(words))
+    # Each token becomes a pair: its occurrence, and its word's rank. Read as one integer, which
+    # numpy sorts many times faster than it can sort by a key, the rank is the high half.
+    pairs = np.empty((len(tokens), 2), "<u4")
     for at in range(0, len(tokens), AT_ONCE):
-        occurrences[at : at + AT_ONCE] |= tokens[at : at + AT_ONCE] & FIELD_MASK
-    # This matrix has a row for each text, and an entry for each occurrence, in its word's column.
-    # To turn it into columns takes one pass, and a fifth of the time of a sort.
-    matrix = csr_array(
-        (occurrences, (tokens >> FIELD_BITS).view("<i4"), stream.starts),
-        (len(stream.texts), len(stream.words)),
-    ).tocsc()
-    del occurrences
-    assert matrix.nnz == len(tokens), "the entries of one text and word must not be added up"
-    counts = np.diff(matrix.indptr)
-    # The gaps are left out, and so is a word that only removed or earlier texts had.
-    order = sorted((np.flatnonzero(counts[1:]) + 1).tolist(), key=stream.words.__getitem__)
-    if not order:
+        some = tokens[at : at + AT_ONCE]
+        positions = np.arange(at, at + len(some), dtype="<u4")
+        pairs[at : at + AT_ONCE, 0] = positions << FIELD_BITS | some & FIELD_MASK
+        pairs[at : at + AT_ONCE, 1] = ranks.take(some >> FIELD_BITS)
+    integers = pairs.view("<u8").ravel()
+    integers.sort()
+    bounds = np.searchsorted(integers, np.arange(len(words) + 1, dtype="<u8") << np.uint64(32))
+    # The gaps, of rank 0, are left out, and so is a word that only removed or earlier texts had.
+    used = np.flatnonzero(np.diff(bounds[1:])) + 1
+    if not len(used):
         return
-    cuts = run_starts(counts[order].cumsum() // AT_ONCE).tolist()
-    for first, end in pairwise([*cuts, len(order)]):
-        part = matrix[:, np.array(order[first:end])]
-        words = [stream.words[number] for number in order[first:end]]
-        yield words, part.data, part.indices, part.indptr[:-1]
+    text_at = np.arange(len(stream.texts), dtype="<u2").repeat(np.diff(stream.starts))
+    for part in np.split(used, run_starts((bounds[used + 1] - bounds[1]) // AT_ONCE)[1:]):
+        starts = bounds[part]
+        occurrences = pairs[starts[0] : bounds[part[-1] + 1], 0].copy()
+        own = [words[order[rank]] for rank in part.tolist()]
+        yield own, occurrences, text_at.take(occurrences >> FIELD_BITS), starts - starts[0]
 
 
 def _postings(occurrences: Array, texts: Array, word_starts: Array) -> tuple[Array, Array]:

@@ -142,7 +142,8 @@ class StreamBuilder:
 
     def restart(self) -> None:
         """Begin another stream. The words keep their numbers, and need not be folded again."""
-        self._tokens, self.texts, self._starts = np.empty(0, "<u4"), [], [0]
+        # It will be about as long as the last. Room takes no memory until it is used.
+        self._tokens, self.texts, self._starts = np.empty_like(self._tokens), [], [0]
 
     def stream(self) -> TokenStream:
         texts, starts = np.array(self.texts, "<i4"), np.array(self._starts, "<i4")
