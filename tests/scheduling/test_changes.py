@@ -139,6 +139,18 @@ def at_the_first_level(rig, links):
     rig.scheduler.store(rig.scheduler.crawls[NAME], lambda reader: [reader.read(page, fetch)])
 
 
+def test_a_frontier_gives_one_decision_as_records_and_as_columns(rig):
+    paths = ["/b", "/calendar/2099/01", "/a"]
+    at_the_first_level(rig, [f"http://a.test{path}" for path in paths])
+    [records], [columns] = (rig.tree.getFrontiers(NAME, [1], [], flag) for flag in (False, True))
+    urls = [f"http://a.test{path}" for path in sorted(paths)]
+    assert ([one.address.url for one in records.candidates], records.pages) == (urls, None)
+    assert (columns.pages.urls, columns.candidates) == (urls, [])
+    decision = breadth_first.advance(columns, 2026)
+    assert (len(decision.admitted), decision.visits[0].traps) == (2, 1)
+    assert decision == breadth_first.advance(records, 2026)
+
+
 def test_a_decision_made_before_a_visit_started_over_is_dropped(rig):
     at_the_first_level(rig, [])
     [frontier] = rig.tree.getFrontiers(NAME, [1], [])

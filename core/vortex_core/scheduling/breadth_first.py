@@ -68,15 +68,26 @@ class _Choice:
 def _choose(frontier: Frontier, year: int) -> _Choice:
     room = {visit.entity.id: _room(visit) for visit in frontier.visits}
     traps, choice = {entity: Traps(year) for entity in room}, _Choice()
-    for candidate in frontier.candidates:
-        entity = candidate.entity
-        if MAY_BE_TRAP[candidate.role] and traps[entity].is_trap(candidate.address.key):
+
+    def admit(entity: int, key: str, role: QueueRole) -> bool:
+        """Give a candidate its place, or else note why it has none."""
+        if MAY_BE_TRAP[role] and traps[entity].is_trap(key):
             choice.traps[entity] += 1
-        elif COUNTS_FOR_CAP[candidate.role] and room[entity] <= 0:
+            return False
+        if COUNTS_FOR_CAP[role] and room[entity] <= 0:
             choice.capped.add(entity)
-        else:
-            room[entity] -= COUNTS_FOR_CAP[candidate.role]
-            choice.admitted.append(candidate)
+            return False
+        room[entity] -= COUNTS_FOR_CAP[role]
+        return True
+
+    if pages := frontier.pages:
+        rows = zip(pages.entities, pages.depths, pages.keys, pages.urls, strict=True)
+        choice.admitted = [
+            Candidate(entity=entity, address=Address(key=key, url=url), depth=depth, role="page")
+            for entity, depth, key, url in rows
+            if admit(entity, key, "page")
+        ]
+    choice.admitted += [c for c in frontier.candidates if admit(c.entity, c.address.key, c.role)]
     return choice
 
 

@@ -292,7 +292,7 @@ class Scheduler:
         corpus, year = crawl.corpus, date.today().year
         with self._curation.reading(corpus) as book:
             table, advances = TableBuilder(book), []
-            for frontier in self.tree.getFrontiers(corpus, entities, book.shorteners):
+            for frontier in self.tree.getFrontiers(corpus, entities, book.shorteners, True):
                 if frontier.visits[0].level < 0:
                     breadth_first.complete_starts(frontier, book, table, frontier.sitemaps)
                 advances.append(breadth_first.advance(frontier, year))

@@ -243,6 +243,22 @@ class Candidate(Struct):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
+class CandidateColumns(Struct):
+    """See `struct CandidateColumns` in jacomytree.thrift."""
+
+    entities: list[int] = field(default_factory=list)
+    depths: list[int] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    urls: list[str] = field(default_factory=list)
+    thrift_spec: ClassVar[Spec] = {
+        1: (15, "entities", 8, False),
+        2: (15, "depths", 8, False),
+        3: (15, "keys", 11, False),
+        4: (15, "urls", 11, False),
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class StartPage(Struct):
     """See `struct StartPage` in jacomytree.thrift."""
 
@@ -276,6 +292,7 @@ class Frontier(Struct):
     starts: list[StartPage] = field(default_factory=list)
     sitemaps: bool = False
     revision: int = 0
+    pages: CandidateColumns | None = None
     thrift_spec: ClassVar[Spec] = {
         1: (15, "visits", (12, blank(crawl.Visit)), True),
         2: (15, "candidates", (12, blank(Candidate)), True),
@@ -283,6 +300,7 @@ class Frontier(Struct):
         4: (15, "starts", (12, blank(StartPage)), False),
         5: (2, "sitemaps", False),
         6: (8, "revision", False),
+        7: (12, "pages", blank(CandidateColumns), False),
     }
 
 
@@ -579,7 +597,7 @@ class JacomyTreeCalls(Protocol):
         self, corpus: str, table: model.UrlTable, results: list[PageResult], shorteners: list[str]
     ) -> Backlog: ...
     def getFrontiers(
-        self, corpus: str, entities: list[int], shorteners: list[str]
+        self, corpus: str, entities: list[int], shorteners: list[str], as_columns: bool = False
     ) -> list[Frontier]: ...
     def advanceVisits(
         self, corpus: str, table: model.UrlTable, advances: list[Advance], shorteners: list[str]
@@ -1002,8 +1020,13 @@ METHODS: dict[str, Method] = {
         },
     ),
     "getFrontiers": Method(
-        {1: (11, "corpus", True), 2: (15, "entities", 8, True), 3: (15, "shorteners", 11, True)},
-        {},
+        {
+            1: (11, "corpus", True),
+            2: (15, "entities", 8, True),
+            3: (15, "shorteners", 11, True),
+            4: (2, "as_columns", True),
+        },
+        {"as_columns": False},
         {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),

@@ -170,6 +170,14 @@ struct Candidate {
   4: required QueueRole role
 }
 
+/** Many `Candidate`s of the role `page`, in lists of one length, which travel much faster. */
+struct CandidateColumns {
+  1: list<i32> entities = []
+  2: list<i32> depths = []
+  3: list<model.Key> keys = []
+  4: list<string> urls = []
+}
+
 struct StartPage {
   /** The entity whose visit it opened. */
   1: required i32 entity
@@ -198,6 +206,8 @@ struct Frontier {
   5: bool sitemaps = false
   /** It rises whenever a user changes the iteration's visits. */
   6: i32 revision = 0
+  /** Only with `as_columns`: the candidates of the role `page`. They go before `candidates`. */
+  7: optional CandidateColumns pages
 }
 
 /** Core's decision on a frontier. */
@@ -492,7 +502,7 @@ service JacomyTree extends store.Store {
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   /** The frontiers of these entities' visits. A visit that has a page waiting has none. */
-  list<Frontier> getFrontiers(1: string corpus, 2: list<i32> entities, 3: list<model.Key> shorteners)
+  list<Frontier> getFrontiers(1: string corpus, 2: list<i32> entities, 3: list<model.Key> shorteners, 4: bool as_columns = false)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   /** Store Core's decisions on frontiers. `table` holds the admitted pages whose keys Core made. */

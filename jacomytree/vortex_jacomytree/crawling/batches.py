@@ -53,7 +53,14 @@ def _read_ahead(corpus: Corpus, table: UrlTable) -> None:
         db.value(f"SELECT count(*) FROM pages WHERE key {IN_LIST}", as_json(table.keys))
 
 
-def get_frontiers(corpus: Corpus, entities: list[int], shorteners: list[str]) -> list[Frontier]:
+def get_frontiers(
+    corpus: Corpus, entities: list[int], shorteners: list[str], as_columns: bool = False
+) -> list[Frontier]:
+    found = _read_frontiers(corpus, entities, shorteners)
+    return found if as_columns else list(map(frontiers.without_columns, found))
+
+
+def _read_frontiers(corpus: Corpus, entities: list[int], shorteners: list[str]) -> list[Frontier]:
     with corpus.lock, work.holding():
         if not (_has_reader(corpus) and frontiers.are_apart(corpus, entities)):
             return frontiers.get(corpus, entities, shorteners)

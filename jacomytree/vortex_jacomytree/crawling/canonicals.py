@@ -156,11 +156,11 @@ def follow_boundaries(corpus: Corpus) -> None:
             corpus.waves.forget_totals()
 
 
-def checks(walk: Walk, visits: list[sqlite3.Row], coming: list[Candidate]) -> list[Candidate]:
-    """The pages that the visits' latest level names as canonical, and that are not `coming`."""
+def checks(walk: Walk, visits: list[sqlite3.Row], coming: list[str]) -> list[Candidate]:
+    """The pages that the visits' latest level names as canonical, but for the keys `coming`."""
     entities = [visit["entity"] for visit in visits if visit["kind"] != "peek"]
     found = [candidate for entity in entities for candidate in _named(walk, entity)]
-    linked = {candidate.address.key for candidate in coming} if found else set()
+    linked = set(coming) if found else set()
     return [candidate for candidate in found if candidate.address.key not in linked]
 
 

@@ -5,15 +5,18 @@
 
 import json
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from dataclasses import replace
+from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 from vortex_idl.generated.crawl import Visit
-from vortex_idl.generated.jacomytree import Candidate, Frontier, StartPage
+from vortex_idl.generated.jacomytree import Candidate, CandidateColumns, Frontier, StartPage
+from vortex_idl.generated.model import Address
 from vortex_idl.generated.settings import FullSettings
+from vortex_jacomytree import page_urls
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling import (
     canonicals,
@@ -73,6 +76,18 @@ def get(corpus: Corpus, entities: list[int], shorteners: list[str]) -> list[Fron
     for frontier in found:
         frontier.revision = revision
     return found
+
+
+def without_columns(frontier: Frontier) -> Frontier:
+    """The same frontier, with a record for each of its candidates."""
+    if not (pages := frontier.pages):
+        return frontier
+    rows = zip(pages.entities, pages.depths, pages.keys, pages.urls, strict=True)
+    records = [
+        Candidate(entity=entity, address=Address(key=key, url=url), depth=depth, role="page")
+        for entity, depth, key, url in rows
+    ]
+    return replace(frontier, candidates=records + frontier.candidates, pages=None)
 
 
 def are_apart(corpus: Corpus, entities: list[int]) -> bool:
@@ -135,29 +150,30 @@ def _next_frontier(walk: Walk, rows: list[sqlite3.Row]) -> Frontier:
         frontier.follows_links = True
         for visit in frontier.visits:
             short_links.count_unresolved(walk, visit)
-        frontier.candidates = _page_candidates(walk, rows, cited, shortened)
-        frontier.candidates += canonicals.checks(walk, rows, frontier.candidates)
-        frontier.visits += _crossed_visits(walk, frontier, _settings(walk, rows))
+        ranks = _page_ranks(walk, cited, shortened)
+        crossed = {rank[0] for rank in ranks.values()} - {row["entity"] for row in rows}
+        if crossed:
+            frontier.visits += _crossed_visits(walk, crossed, _settings(walk, rows))
+            # An entity whose visit has ended is not taken up again.
+            visitors = {visit.entity.id for visit in frontier.visits}
+            ranks = {page: rank for page, rank in ranks.items() if rank[0] in visitors}
+        frontier.pages = _page_candidates(walk, rows, ranks)
+        frontier.candidates = canonicals.checks(walk, rows, frontier.pages.keys)
         frontier.starts = [
             start for row in rows for start in _start_page_outcomes(walk, row["entity"])
         ]
     return frontier
 
 
-def _crossed_visits(walk: Walk, frontier: Frontier, limits: FullSettings) -> list[Visit]:
-    """Visits for the entities that a crawl of scope web now comes to.
-
-    An entity whose visit has ended is not taken up again: its candidates leave the frontier.
-    """
+def _crossed_visits(walk: Walk, new: set[int], limits: FullSettings) -> list[Visit]:
+    """Visits for the entities that a crawl of scope web now comes to, if they have had none."""
     db, number = walk.corpus.db, walk.iteration.number
-    new = {c.entity for c in frontier.candidates} - {visit.entity.id for visit in frontier.visits}
     rows = db.rows(
         f"""SELECT id, coalesce(depth, ?), coalesce(max_pages, ?) FROM entities WHERE id {IN_LIST}
         AND NOT EXISTS (SELECT 1 FROM visits WHERE entity = id AND iteration = ?)""",
         *(limits.depth, limits.max_pages, as_json(new), number),
     )
-    refs, ended = walk.corpus.refs(new), new - {row[0] for row in rows}
-    frontier.candidates = [c for c in frontier.candidates if c.entity not in ended]
+    refs = walk.corpus.refs(new)
     return [
         Visit(entity=refs[id], iteration=number, depth=depth, max_pages=cap)
         for id, depth, cap in rows
@@ -200,45 +216,56 @@ def _redirected(counts: Counter[int], ends: dict[int, int]) -> Counter[int]:
     return counts
 
 
-def _page_candidates(
-    walk: Walk,
-    rows: list[sqlite3.Row],
-    cited: list[_Cited],
-    shortened: Iterable[int],
-) -> list[Candidate]:
-    """The cited pages that are in scope and not yet queued: shallowest first, then most cited."""
+def _page_ranks(
+    walk: Walk, cited: list[_Cited], shortened: Iterable[int]
+) -> dict[int, tuple[int, int, int]]:
+    """The cited pages that are in scope and not yet queued.
+
+    Each has the entity whose visit would take it, its least depth, and its number of links. That
+    number is negative, so that the best page of a visit sorts first.
+    """
     corpus = walk.corpus
     ends = {page: int(corpus.pages.canonical.values[page]) for page in shortened}
-    unresolved = walk.short_links_among(ends.values())
-    # For each visit and page, its least depth and its number of links.
-    ranks: dict[tuple[int, int], tuple[int, int]] = {}
+    ranks: dict[int, tuple[int, int, int]] = {}
     for entity, depth, counts in cited:
         if depth is None:
             continue
         counts = _redirected(counts, ends)
         for visitor, page in walk.visiting_entities(entity, list(counts)):
-            if page not in unresolved:
-                least, earlier = ranks.get((visitor, page), (depth, 0))
-                ranks[visitor, page] = least if least < depth else depth, earlier + counts[page]
-    for queued in in_walk(corpus, {entity for entity, _ in ranks}):
-        ranks.pop(queued, None)
-    addresses = corpus.pages.addresses({page for _, page in ranks})
-    # Page ids follow the timing of the crawl, so they must not decide what a cap lets in.
-    ordered = sorted(
-        (entity, depth, -count, addresses[page].key, page)
-        for (entity, page), (depth, count) in ranks.items()
-        if page in addresses
-    )
-    found, usual_cap = [], _settings(walk, rows).max_pages
+            if earlier := ranks.get(page):
+                ranks[page] = visitor, min(earlier[1], depth), earlier[2] - counts[page]
+            else:
+                ranks[page] = visitor, depth, -counts[page]
+    for page in walk.short_links_among(ends.values()):
+        ranks.pop(page, None)
+    for entity, page in in_walk(corpus, {rank[0] for rank in ranks.values()}):
+        if page in ranks and ranks[page][0] == entity:
+            del ranks[page]
+    return ranks
+
+
+def _page_candidates(
+    walk: Walk, rows: list[sqlite3.Row], ranks: dict[int, tuple[int, int, int]]
+) -> CandidateColumns:
+    """The best of some ranked pages for each visit: shallowest first, then most cited."""
+    corpus = walk.corpus
+    # Page ids follow the timing of the crawl, so keys decide between pages of the same rank.
+    by_key = sorted(page_urls.with_keys(corpus.db, corpus.wave, ranks), key=itemgetter(1))
+    by_visit: defaultdict[int, list[tuple[int, str, str]]] = defaultdict(list)
+    for page, key, url in sorted(by_key, key=lambda row: ranks[row[0]]):
+        entity, depth, _ = ranks[page]
+        by_visit[entity].append((depth, key, url))
+    found, usual_cap = CandidateColumns(), _settings(walk, rows).max_pages
     caps = {row["entity"]: row["max_pages"] for row in rows}
-    for entity, group in groupby(ordered, itemgetter(0)):
+    for entity, own in by_visit.items():
         cap = caps.get(entity) or corpus.db.value(
             "SELECT max_pages FROM entities WHERE id = ?", entity
         )
-        found += [
-            Candidate(entity=entity, address=addresses[page], depth=depth, role="page")
-            for _, depth, _, _, page in islice(group, (cap or usual_cap) + SPARE_CANDIDATES)
-        ]
+        depths, keys, urls = zip(*own[: (cap or usual_cap) + SPARE_CANDIDATES], strict=True)
+        found.entities += [entity] * len(keys)
+        found.depths += depths
+        found.keys += keys
+        found.urls += urls
     return found
 
 
