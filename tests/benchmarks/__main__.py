@@ -4,7 +4,7 @@
         [captures] [waves] [text] [places] [counting] [OPTIONS]
     python -m tests.benchmarks files|search|workbench|cluster|walls|versions [ITS OWN ARGUMENTS]
     python -m tests.benchmarks growth|review|review_speed|terms|rendering [ITS OWN ARGUMENTS]
-    python -m tests.benchmarks warc|networks|squares|link_export [ITS OWN ARGUMENTS]
+    python -m tests.benchmarks warc|networks|squares|link_export|graph_export [ITS OWN ARGUMENTS]
     python -m tests.benchmarks soak [--kills 200] [--seed N]
 
 With no name, it runs all those of the first form. The exit code is 1 when a target is missed.
@@ -34,7 +34,7 @@ SUITE = (
 )
 STANDALONE = ("growth", "terms", "files", "search", "workbench", "cluster", "walls", "versions")
 STANDALONE += ("review", "review_speed", "rendering", "warc", "networks", "squares", "link_export")
-STANDALONE += ("soak",)
+STANDALONE += ("soak", "graph_export")
 
 
 def main():
