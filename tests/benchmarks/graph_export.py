@@ -3,9 +3,14 @@
     python -m tests.benchmarks graph_export [FORMAT...] [--entities 500000] [--data FOLDER]
 
 The graph is that of the generated crawl with 200 links for each entity, which at this size has 100
-million links and 4.7 million edges. An export reads no page link, so only one is stored for each
-edge, between two home pages. With `--data`, the corpus stays in that folder for the next run. The
-exit code is 1 when the target, which is for GEXF, is missed.
+million links. It has the same entities and the same 4.7 million edges, and so the same layout. But
+only one link is stored for each edge, between two home pages, so that it builds in about a minute.
+Every weight is then 1, every entity has one page, and the file is 0.2 GB where that crawl's is
+about 4 GB. An export reads no link, but it looks up the page on which each entity was found, and
+that is quicker in a small file.
+
+With `--data`, the corpus stays in that folder for the next run. The exit code is 1 when the target,
+which is for GEXF, is missed.
 """
 
 import argparse

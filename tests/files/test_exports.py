@@ -18,7 +18,7 @@ from tests.files.spellings import as_csv
 from vortex_cli.demo import RULES, SEEDS, DemoWeb
 from vortex_client import Refused
 from vortex_client.formats.maps import layout
-from vortex_client.formats.writers import xlsx
+from vortex_client.formats.writers import output, xlsx
 from vortex_client.transfers import exports
 from vortex_idl.domain.colours import PALETTE
 
@@ -176,6 +176,22 @@ def test_the_layout_finds_camps_and_sets_them_apart(count, monkeypatch):
     even, odd = points[4::2], points[5::2]
     assert {*groups[4::2]}.isdisjoint(groups[5::2]) and groups.all()
     assert abs(even.mean() - odd.mean()) > 2 * max(even.std(), odd.std()) > 0.1
+
+
+def test_a_layout_is_the_same_however_its_nodes_are_parted(monkeypatch):
+    ties = layout.undirected(20, *np.random.default_rng(0).integers(0, 20, (2, 60)))
+    groups = np.arange(20) % 3
+    whole = layout.positions(ties, groups)
+    monkeypatch.setattr(layout, "CHUNK", 7)
+    assert layout.positions(ties, groups).tolist() == whole.tolist()
+
+
+def test_numbers_of_any_length_are_written_as_python_writes_them():
+    numbers = [0, 1, 9, 10, 100, 101, 99_999, 2**31 - 1]
+    columns = [range(95, 103), np.array(numbers, np.int32), [0] * 8, [2**40, *numbers[:7]]]
+    template = '%d%d é "%d",%d\r\n'
+    expected = "".join(template % row for row in zip(*columns, strict=True))
+    assert output.filled_with_numbers(template, columns) == expected
 
 
 def test_a_failed_export_leaves_the_old_file_and_nothing_else(linked, tmp_path):

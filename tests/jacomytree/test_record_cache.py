@@ -8,7 +8,7 @@ import pytest
 
 from tests.jacomytree.rig import ALL, DO, NAME, PREVIEW, key
 from tests.jacomytree.sites import crawl, error, moved, page, seed
-from vortex_idl.domain.entity_columns import blocks
+from vortex_idl.domain.entity_columns import BRIEF, blocks
 from vortex_idl.generated.errors import Refused, WebEntityNotFound
 from vortex_idl.generated.evidence import ErasureRequest
 from vortex_idl.generated.model import Address, EntityEdit, EntityFilter, GraphQuery, Prefix
@@ -150,6 +150,21 @@ def test_a_slow_reader_keeps_its_snapshot_and_gives_it_to_nobody_else(rig):
     assert [e for part in parts for one in blocks(part.columns) for e in one.entities()] == before
     assert plain(rig)[0] != before
     agrees(rig)
+
+
+def test_brief_records_agree_with_whole_ones_and_never_stand_in_for_them(read_once):
+    def read(brief):
+        query = GraphQuery(filter=ALL, brief=brief)
+        parts = [read_once.tree.getWEColumns(NAME, query)]
+        while cursor := parts[-1].cursor:
+            parts.append(read_once.tree.getWEColumns(NAME, replace(query, cursor=cursor)))
+        found = (one for part in parts for one in blocks(part.columns))
+        return [([one.fields[name] for name in BRIEF], one.prefixes, one.tags) for one in found]
+
+    edit = EntityEdit(ids=[4], name=ODD, add_tags={"camp": ["for"]})
+    read_once.tree.editWebEntities(NAME, [edit], DO)
+    assert read(brief=True) == read(brief=False)
+    agrees(read_once)
 
 
 def test_an_erased_entity_leaves_the_cache(read_once):

@@ -24,6 +24,8 @@ STORED = (
     "id", "name", "status", "home_page", "created_at", "modified_at", "found_in_iteration",
     "found_on", "rule", "depth", "max_pages", "render",
 )  # fmt: skip
+# A block that was asked for as `brief` may have only these, and no ids from files or visits.
+BRIEF = ("id", "name", "status", "home_page")
 COUNTS = ("pages", "crawled_pages", "cited", "indegree", "outdegree")
 
 

@@ -989,6 +989,7 @@ class GraphQuery(Struct):
     weight: str = "links"
     with_start_pages: bool = True
     with_edges: bool = True
+    brief: bool = False
     thrift_spec: ClassVar[Spec] = {
         1: (12, "filter", blank(EntityFilter), True),
         2: (2, "fold_rest", False),
@@ -1000,6 +1001,7 @@ class GraphQuery(Struct):
         8: (11, "weight", False),
         80: (2, "with_start_pages", False),
         81: (2, "with_edges", False),
+        82: (2, "brief", False),
     }
 
 

@@ -599,6 +599,11 @@ struct GraphQuery {
   /** False leaves out the start pages, or the edges, with their time. For `getWEColumns` only. */
   80: bool with_start_pages = true
   81: bool with_edges = true
+  /**
+   * For `getWEColumns` only. True is quicker, as a block of records may then hold no more than the
+   * prefixes, the tags, and the fields `id`, `name`, `status` and `home_page`.
+   */
+  82: bool brief = false
 }
 
 /**

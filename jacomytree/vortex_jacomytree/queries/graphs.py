@@ -153,7 +153,7 @@ def _columns(corpus: Corpus, query: GraphQuery) -> Slices:
         slices = chain(
             [EntityColumns(id=as_ints(ids))],
             (_edge_columns(edges.where(part)) for part in edge_parts),
-            (records.columns(db, graph.figures, part) for part in node_parts),
+            (records.columns(db, graph.figures, part, query.brief) for part in node_parts),
         )
         for number, columns in enumerate(slices):
             is_last = number == len(edge_parts) + len(node_parts)

@@ -22,13 +22,12 @@ from vortex_jacomytree.wave_sql import url_in
 
 
 @cache
-def _block_query(wave: int) -> str:
+def _block_query(wave: int, names: tuple[str, ...]) -> str:
     """SQLite writes the JSON. That is quicker than Python, and leaves other threads free to run."""
     found_on = f"(SELECT {url_in(wave)} FROM pages p WHERE p.id = e.found_on)"
     sources = {"found_in_iteration": "found_in", "found_on": found_on}
     fields = ", ".join(
-        f"'{name}', json_group_array({sources.get(name, f'e.{name}')})"
-        for name in entity_columns.STORED
+        f"'{name}', json_group_array({sources.get(name, f'e.{name}')})" for name in names
     )
 
     def rows(table: str, columns: str, order: str = "id") -> str:
@@ -43,12 +42,17 @@ def _block_query(wave: int) -> str:
 
 
 def _pack_records(db: Database, wave: int, crawled: Array, ids: list[int]) -> bytes:
-    parts = db.rows(_block_query(wave), as_json(ids))[0]
+    parts = db.rows(_block_query(wave, entity_columns.STORED), as_json(ids))[0]
     visits = []
     for row in stored_verdicts.last_visits(db, wave, ids):
         verdict = stored_verdicts.as_it_stands(row, int(crawled[row["entity"]]))
         visits.append((row["entity"], row["iteration"], verdict))
     return entity_columns.compressed(f"[{','.join(parts)},{json.dumps(visits, default=vars)}]")
+
+
+def _pack_briefly(db: Database, wave: int, ids: Array) -> bytes:
+    fields, prefixes, tags, _ = db.rows(_block_query(wave, entity_columns.BRIEF), as_json(ids))[0]
+    return entity_columns.compressed(f"[{fields},{prefixes},{tags},[],[]]")
 
 
 def _unfilled(blocks: list[Block]) -> list[Block]:
@@ -75,17 +79,20 @@ class PackedRecords:
         """In blocks."""
         return len(self._records)
 
-    def columns(self, db: Database, figures: Figures, part: slice) -> EntityColumns:
-        """Of some blocks. `db` must be a snapshot from when this was made."""
+    def columns(self, db: Database, figures: Figures, part: slice, brief: bool) -> EntityColumns:
+        """Of some blocks. `db` must be a snapshot from when this was made.
+
+        Brief records are not kept, since the next reader may need whole ones.
+        """
         records, starts = self._records[part], self._starts[part]
-        for block in _unfilled(records):
+        for block in [] if brief else _unfilled(records):
             block.packed = _pack_records(db, figures.wave, self._crawled, block.ids.tolist())
         if unfilled := _unfilled(starts):
             self._pack_start_pages(db, figures.wave, unfilled)
         ids = concatenated([block.ids for block in records])
         columns = EntityColumns(
             pagerank=figures.ranks[ids].astype("<f8").tobytes(),
-            records=[block.packed for block in records if block.packed],
+            records=[one.packed or _pack_briefly(db, figures.wave, one.ids) for one in records],
             start_pages=[block.packed for block in starts if block.packed],
         )
         for name in FIGURES:

@@ -113,7 +113,7 @@ class EntityNetwork:
         )
         batches = (_flat(block, kinds) | more for block, more in self._blocks())
         edges = (
-            self._edges[:, first : first + EDGES_IN_BATCH].tolist()
+            list(self._edges[:, first : first + EDGES_IN_BATCH])
             for first in range(0, self._graph.edge_count, EDGES_IN_BATCH)
         )
         attributes = records.ENTITY_ATTRIBUTES | {f"tag_{name}": str for name in kinds}

@@ -276,7 +276,8 @@ class _Export:
 
         kinds = self._kinds()
         coloring = self._coloring(kinds)
-        query = replace(self._entity_query(), with_start_pages=self._format == "json")
+        is_whole = self._format == "json"
+        query = replace(self._entity_query(), with_start_pages=is_whole, brief=not is_whole)
         graph = queries.begin_entity_graph(self._session, query)
         self.report.counted, counted = graph.counted, describe(graph.counted)
         self.report.rows, self.report.edges = graph.node_count, graph.edge_count

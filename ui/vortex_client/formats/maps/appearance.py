@@ -38,12 +38,14 @@ class Map:
 
     def styles(self, part: slice) -> dict[str, list[Any]]:
         """The look of some nodes, as a list for each field."""
+        sizes = self.sizes[part].tolist()
+        # A size may lie just between two hundredths, where only Python's slow rounding is exact.
+        rounded = {size: round(size, 2) for size in set(sizes)}
         return {
             "community": self.communities[part].tolist(),
             "x": self.points[part].real.round(2).tolist(),
             "y": self.points[part].imag.round(2).tolist(),
-            # A size may lie just between two hundredths, where only Python's rounding is exact.
-            "size": [round(size, 2) for size in self.sizes[part].tolist()],
+            "size": [rounded[size] for size in sizes],
             "color": self.colors[part],
         }
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
+from operator import methodcaller
 from typing import Any
 
 import networkx
@@ -21,7 +22,7 @@ EXACT_NODES = 500
 GRID = 256
 GRAVITY = 0.25
 # Nodes that are worked on at once: few enough for their arrays to stay in the CPU's cache.
-CHUNK = 8192
+CHUNK = 16384
 # Louvain's method is slow on a large graph, so it runs on the best linked nodes only. Each other
 # node joins the community that most of its neighbours are in.
 LOUVAIN_NODES, LOUVAIN_EDGES = 3000, 60_000
@@ -105,16 +106,19 @@ def positions(graph: Any, group: Ints, on_step: Callable[[float], object] | None
     spread = np.sqrt(mass.sum())
     points = (np.exp(2.4j * group) + scatter / 3) * spread
     repel = _repel_exactly if count <= EXACT_NODES else _GridRepulsion()
+    # The oldest entities have most of the links, so their part is the last to be waited for.
+    parts = _chunks(count)[::-1]
     # All of one type, or numpy and scipy would convert them at every step.
-    graph = graph.astype(complex)
+    rows = [graph[part].astype(complex) for part in parts]
     weight, lightness, inward = np.array([mass, 1 / mass, strength + GRAVITY * mass], complex)
     steps = np.linspace(0.9, 0.05, 250 if count <= EXACT_NODES else 120)
     with ThreadPoolExecutor(1) as second_core:
         for done, step in enumerate(steps, 1):
-            pulling = second_core.submit(graph.dot, points)
-            pushes, pulls = repel(points, mass), pulling.result()
-            for part in _chunks(count):
-                move = pulls[part] - inward[part] * points[part] + weight[part] * pushes[part]
+            # The second core works on a copy, so one part can move while it pulls the next.
+            pulls = second_core.map(methodcaller("dot", points.copy()), rows)
+            pushes = repel(points, mass)
+            for part, pull in zip(parts, pulls, strict=True):
+                move = pull - inward[part] * points[part] + weight[part] * pushes[part]
                 move *= lightness[part]
                 brake = 1 / np.maximum(1, np.abs(move) / (step * spread / 2))
                 points[part] += move * step * brake

@@ -6,7 +6,7 @@ from typing import Any
 
 from vortex_client.formats.writers.records import Record
 
-EDGES_IN_BATCH = 5000
+EDGES_IN_BATCH = 20_000
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Network:
     batches: Iterable[Columns]
     """Each node has an `id` and the attributes; and on a map, `x`, `y`, `size` and `color`."""
     edges: Iterable[Sequence[Sequence[int]]]
-    """Some at a time, one at least, as three lists: the sources, the targets and the weights."""
+    """Some at a time, one at least, as three lists or arrays: sources, targets and weights."""
     attributes: dict[str, type]
     label: str
     """The attribute that names a node."""

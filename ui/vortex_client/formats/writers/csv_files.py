@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from vortex_client.formats.cells import escape_formula
 from vortex_client.formats.writers.content import Network, Picked, Sheet
-from vortex_client.formats.writers.output import filled, text_stream
+from vortex_client.formats.writers.output import filled, filled_with_numbers, text_stream
 from vortex_client.formats.writers.records import GRAPH_MEASURES
 
 
@@ -70,7 +70,7 @@ def write_graph(network: Network, nodes: IO[bytes], edges: IO[bytes]) -> None:
             text.write(filled(",".join(["%s"] * len(columns)) + "\r\n", columns))
     with text_stream(edges) as text:
         text.write("source,target,weight\r\n")
-        text.writelines(filled("%d,%d,%d\r\n", some) for some in network.edges)
+        text.writelines(filled_with_numbers("%d,%d,%d\r\n", some) for some in network.edges)
 
 
 def _write_rows(

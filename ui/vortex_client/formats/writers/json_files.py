@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from vortex_client.formats.writers.content import Network, Sheet
-from vortex_client.formats.writers.output import filled, text_stream
+from vortex_client.formats.writers.output import filled_with_numbers, text_stream
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 
@@ -30,7 +30,8 @@ def write_graph(network: Network, stream: IO[bytes]) -> None:
         _write_array(text, map(_json_text, network.nodes))
         text.write(', "edges": ')
         edge = ',\n{"source": %d, "target": %d, "weight": %d}'
-        _write_array(text, (filled(edge, some).removeprefix(",\n") for some in network.edges))
+        batches = (filled_with_numbers(edge, some) for some in network.edges)
+        _write_array(text, (batch.removeprefix(",\n") for batch in batches))
         text.write("}\n")
 
 

@@ -6,7 +6,12 @@ from datetime import date
 from typing import IO, Any
 
 from vortex_client.formats.writers.content import Columns, Network
-from vortex_client.formats.writers.output import NOT_IN_XML, filled, text_stream
+from vortex_client.formats.writers.output import (
+    NOT_IN_XML,
+    filled,
+    filled_with_numbers,
+    text_stream,
+)
 from vortex_client.formats.writers.records import Record
 
 _GEXF_TYPES = {str: "string", int: "integer", float: "double", bool: "boolean"}
@@ -72,7 +77,7 @@ def _values(nodes: Columns, elements: dict[str, str]) -> tuple[str, list[Sequenc
     template, columns = "", []
     for name, element in elements.items():
         values = nodes[name]
-        if {None, ""}.isdisjoint(values):
+        if all(values) or {None, ""}.isdisjoint(values):  # The first test is quicker.
             template += element
             columns.append(_xml_column(values))
         else:
@@ -109,13 +114,10 @@ def write_gexf(network: Network, stream: IO[bytes], dated: bool = True) -> None:
         text.write("</attributes>\n<nodes>\n")
         text.writelines(map(elements, network.batches))
         text.write("</nodes>\n<edges>\n")
-        end = 0
+        edge, end = '<edge id="%d" source="%d" target="%d" weight="%d"/>\n', 0
         for edges in network.edges:
             start, end = end, end + len(edges[0])
-            ids = range(start, end)
-            text.write(
-                filled('<edge id="%d" source="%d" target="%d" weight="%d"/>\n', [ids, *edges])
-            )
+            text.write(filled_with_numbers(edge, [range(start, end), *edges]))
         text.write("</edges>\n</graph>\n</gexf>\n")
 
 
@@ -158,5 +160,5 @@ def write_graphml(network: Network, stream: IO[bytes]) -> None:
         )
         text.writelines(map(elements, network.batches))
         edge = '<edge source="%d" target="%d"><data key="weight">%d</data></edge>\n'
-        text.writelines(filled(edge, edges) for edges in network.edges)
+        text.writelines(filled_with_numbers(edge, edges) for edges in network.edges)
         text.write("</graph>\n</graphml>\n")
