@@ -182,6 +182,19 @@ def test_a_seed_that_is_spelled_wrong_hides_no_page(checked):
     assert Web(checked, {HOME: {"links": [OWN]}}).seed(HOME, FOREIGN).crawl() == [FOREIGN, OWN]
 
 
+def test_a_wrong_seed_and_a_wrong_link_hide_no_page_that_an_earlier_wave_read(checked):
+    web = Web(checked, {HOME: {"links": [HOME + "lab", OWN]}}).seed(HOME, FOREIGN)
+    assert web.crawl()[-1] == OWN
+    checked.tree.startWave(NAME, "later")
+    assert web.crawl()[-1] == OWN and web.has_read_lab()
+
+
+def test_a_link_spells_a_page_that_only_an_exception_had_led_a_seed_to(checked):
+    web = Web(checked, {HOME: {"links": [ABOUT]}, ABOUT: {"links": [OWN]}}).seed(HOME)
+    add_rule(checked, "oak.test", "ignore-case")
+    assert web.seed(HOME + "Lab").crawl() == [HOME + "Lab", OWN]
+
+
 def test_a_seed_that_cannot_connect_is_read_as_before_in_the_next_wave(checked):
     pages = {HOME: {"links": [OWN]}, FOREIGN: {"outcome": "tls", "http_status": None}}
     web = Web(checked, pages).seed(HOME, FOREIGN)

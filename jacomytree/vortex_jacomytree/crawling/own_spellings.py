@@ -25,6 +25,7 @@ from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.crawling.respelling import Fetched, mark_asked, origin, respell
 from vortex_jacomytree.database import IN_LIST, as_json
 from vortex_jacomytree.memory.arrays import Array, distinct, id_array
+from vortex_jacomytree.stored_words import START_PAGE
 
 # A site that puts a session's id in its links spells a page anew each time.
 MAX_SPELLINGS = 4
@@ -63,11 +64,24 @@ class Notes:
         found = self._named(fetched, are_links=True) + self._named(fetched, are_links=False)
         if not found:
             return set()
-        pages = {one.page for one in found}
-        stored = {page: url for page, _, url in page_urls.with_keys(corpus.db, corpus.wave, pages)}
-        # The address that an exception has lent to a page goes when any link names that page.
-        found = [one for one in found if one.through_exception or one.url != stored[one.page]]
-        return self._store(found, stored, fetched) if found else set()
+        db, among = corpus.db, as_json(pages := {one.page for one in found})
+        stored = {page: url for page, _, url in page_urls.with_keys(db, corpus.wave, pages)}
+        # A start page is asked for as its user typed it, whatever is stored.
+        query = f"SELECT page, url FROM queue WHERE page {IN_LIST} AND role = ?"
+        asked = stored | dict(db.rows(query, among, START_PAGE))
+        known = defaultdict[int, set[str]](set)
+        for page, url in db.rows(f"SELECT page, url FROM spellings WHERE page {IN_LIST}", among):
+            known[page].add(url)
+        # The stored address need not be noted while it is the only one. But one that an exception
+        # has lent to a page must be, since it goes when any link names that page.
+        found = [
+            one
+            for one in found
+            if one.through_exception
+            or one.page in known
+            or not one.url == stored[one.page] == asked[one.page]
+        ]
+        return self._store(found, stored, asked, known, fetched) if found else set()
 
     def _named(self, fetched: Fetched, are_links: bool) -> list[_Spelling]:
         """How these pages spell those of their own entities, in links or else in lists."""
@@ -120,11 +134,17 @@ class Notes:
         hashes = np.fromiter(map(hash, urls), np.int64, len(urls)) + 2 * self.iteration
         return hashes.astype(np.uint32) | 1
 
-    def _store(self, found: list[_Spelling], stored: dict[int, str], fetched: Fetched) -> set[int]:
+    def _store(
+        self,
+        found: list[_Spelling],
+        stored: dict[int, str],
+        asked: dict[int, str],
+        known: defaultdict[int, set[str]],
+        fetched: Fetched,
+    ) -> set[int]:
+        """`asked` has the address by which a crawl first asks for each page."""
         corpus, db, among = self.corpus, self.corpus.db, as_json({one.page for one in found})
-        known, gained = defaultdict[int, set[str]](set), set[int]()
-        for page, url in db.rows(f"SELECT page, url FROM spellings WHERE page {IN_LIST}", among):
-            known[page].add(url)
+        gained = set[int]()
         tried = f"""SELECT page, max(content NOT NULL), max(iteration = ?) FROM waves w
             CROSS JOIN fetches f ON f.wave = w.id AND page {IN_LIST} GROUP BY page"""
         attempts = {page: rest for page, *rest in db.rows(tried, self.iteration, among)}
@@ -137,18 +157,14 @@ class Notes:
             if url in known[page] or len(known[page]) >= MAX_SPELLINGS:
                 continue
             # The stored address stays among them, unless it seems to be only another site's.
-            old = stored[page]
-            if (
-                not known[page]
-                and old != url
-                and (was_read or not is_first or origin(old) in working)
-            ):
+            old, is_only = stored[page], not known[page]
+            if is_only and old != url and (was_read or not is_first or origin(old) in working):
                 db.run(_INSERT, page, old, page in corpus.page_table.derived)
                 known[page].add(old)
-                if is_current or page in queued:
-                    mark_asked(corpus, self.iteration, [(page, old)])
             db.run(_INSERT, page, url, through_exception)
             known[page].add(url)
+            if (is_only or asked[page] != old) and (is_current or page in queued):
+                mark_asked(corpus, self.iteration, [(page, asked[page])])
             gained.add(page)
             if is_first and page not in attempts and page not in queued:
                 respell(corpus, page, url, through_exception)
