@@ -16,6 +16,7 @@ from tests.support.command import until
 from tests.upgrades.format1 import contents, write_sample
 from vortex_idl.generated.core import Seed
 from vortex_idl.generated.errors import Refused, Unavailable
+from vortex_idl.rpc import work
 from vortex_jacomytree.database import FORMAT_VERSION
 from vortex_jacomytree.upgrades import steps, upgrader
 
@@ -102,6 +103,20 @@ def test_other_corpora_and_the_list_work_during_an_upgrade(rig, old):
         assert (first.stage, first.from_format) == ("Checking the result", 1)
         assert 0 < first.progress < later.progress < 1
     assert rig.tree.upgradeCorpus(NAME).upgrade is None
+
+
+def test_the_progress_tells_how_far_the_part_in_hand_has_come(rig, old, monkeypatch):
+    seen = []
+
+    def check(corpus):
+        with work.stage("Counting the links", 8) as report:
+            report(1)
+            seen.append(rig.tree.upgradeCorpus(NAME).upgrade.detail)
+        return []
+
+    monkeypatch.setattr(steps, "check", check)
+    assert links(rig) == 60
+    assert seen == ["Counting the links: 12.5%"]
 
 
 def test_asking_for_progress_starts_one_upgrade_which_only_moves_forward(rig, attempts):

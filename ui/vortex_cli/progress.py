@@ -24,14 +24,16 @@ def _display(doing: str) -> Iterator[_Display]:
         from rich.progress import Progress
 
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            shown, task = (doing, False), bar.add_task(escape(doing), total=None)
+            had_done, had_total, task = 0, False, bar.add_task(escape(doing), total=None)
 
             def draw(doing: str, done: int, total: int) -> None:
-                nonlocal shown, task
-                if shown != (doing, bool(total)):  # rich cannot make a task's total unknown again.
+                nonlocal had_done, had_total, task
+                # rich can neither make a task's total unknown again, nor time one that goes back.
+                if (had_total and not total) or done < had_done:
                     bar.remove_task(task)
-                    shown, task = (doing, bool(total)), bar.add_task(escape(doing), total=None)
-                bar.update(task, completed=done, total=total or None)
+                    task = bar.add_task(escape(doing), total=None)
+                had_done, had_total = done, bool(total)
+                bar.update(task, description=escape(doing), completed=done, total=total or None)
 
             yield draw
         return
@@ -91,7 +93,7 @@ def upgrade_progress(what: str) -> Iterator[Callable[[Upgrade], None]]:
             if show is None:
                 warn(f"Upgrading {what} from format {upgrade.from_format} to {upgrade.to_format}.")
                 show = stack.enter_context(_display("Upgrading"))
-            show("Upgrading", round(upgrade.progress * 1000), 1000)
+            show(f"Upgrading ({upgrade.detail.lower()})", round(upgrade.progress * 1000), 1000)
 
         yield report
     if show is not None:

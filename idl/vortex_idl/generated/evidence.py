@@ -156,11 +156,13 @@ class Upgrade(Struct):
     to_format: int
     stage: str
     progress: float
+    detail: str = ""
     thrift_spec: ClassVar[Spec] = {
         1: (8, "from_format", True),
         2: (8, "to_format", True),
         3: (11, "stage", True),
         4: (4, "progress", True),
+        5: (11, "detail", False),
     }
 
 

@@ -83,6 +83,16 @@ def current() -> Call:
     return _current.get() or Call()
 
 
+@contextmanager
+def apart() -> Iterator[None]:
+    """The block is a piece of work of its own, which has stages and is never stopped."""
+    token = _current.set(Call())
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
 def cancellation() -> Unavailable:
     return Unavailable("Cancelled. This step has changed nothing.", cancelled=True)
 

@@ -111,6 +111,8 @@ struct Upgrade {
   3: required string stage
   /** How far it has come, from 0 to 1. */
   4: required double progress
+  /** The part in hand and how far that has come, such as "Counting the links: 12.5%". */
+  5: string detail = ""
 }
 
 struct UpgradeState {

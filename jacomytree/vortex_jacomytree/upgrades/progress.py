@@ -17,14 +17,19 @@ class Progress:
     def __init__(self, from_format: int) -> None:
         self.from_format = from_format
         self._end = 0.0
-        # A stage's name, and a function that gives the progress. They change in one assignment,
-        # so that a reader needs no lock.
-        self._now: tuple[str, Callable[[], float]] = "Starting", lambda: 0.0
+        # A stage's name, and a function that gives the progress and its detail. They change in one
+        # assignment, so that a reader needs no lock.
+        self._now: tuple[str, Callable[[], tuple[float, str]]] = "Starting", lambda: (0.0, "")
 
     def state(self) -> Upgrade:
-        stage, progress = self._now
+        stage, look = self._now
+        progress, detail = look()
         return Upgrade(
-            from_format=self.from_format, to_format=FORMAT_VERSION, stage=stage, progress=progress()
+            from_format=self.from_format,
+            to_format=FORMAT_VERSION,
+            stage=stage,
+            progress=progress,
+            detail=detail or stage,
         )
 
     def counted_stage(self, stage: str, end: float) -> Report:
@@ -32,7 +37,7 @@ class Progress:
         start, self._end = self._end, end
 
         def report(done: float) -> None:
-            self._now = stage, lambda: start + (end - start) * done
+            self._now = stage, lambda: (start + (end - start) * done, f"{stage}: {done:.1%}")
             work.stop_if_asked()  # The upgrade of a backup is part of the call that restores it.
 
         report(0)
@@ -43,11 +48,14 @@ class Progress:
 
         Its progress follows the clock, and is seven tenths when that time has passed. It then
         moves ever more slowly, so that on a slow machine it neither stops nor reaches the end.
+        The detail is then what shows that the work goes on: it is the part that the work has named.
         """
         start, self._end, began = self._end, end, time.monotonic()
+        call = work.current()
 
-        def progress() -> float:
-            spent = (time.monotonic() - began) / seconds
-            return start + (end - start) * (0.7 * spent if spent < 1 else 1 - 0.3 / spent)
+        def look() -> tuple[float, str]:
+            spent, (part, done, total) = (time.monotonic() - began) / seconds, call.stage
+            progress = start + (end - start) * (0.7 * spent if spent < 1 else 1 - 0.3 / spent)
+            return progress, f"{part}: {done / total:.1%}" if total else part
 
-        self._now = stage, progress
+        self._now = stage, look

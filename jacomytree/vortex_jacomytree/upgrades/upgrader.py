@@ -14,6 +14,7 @@ from pathlib import Path
 
 from vortex_idl.domain.corpus_names import slug
 from vortex_idl.generated.errors import Unavailable
+from vortex_idl.rpc import work
 from vortex_jacomytree import corpus_files, database
 from vortex_jacomytree.upgrades import steps
 from vortex_jacomytree.upgrades.progress import Progress
@@ -141,6 +142,7 @@ class Upgrader:
         self._failures.pop(slug(name), None)
         log.info("corpus %s: upgraded", slug(name))
 
+    @work.apart()
     def _replace(self, path: Path, progress: Progress, pause: bool) -> None:
         with self._peeking:
             corpus_files.absorb_log(path)

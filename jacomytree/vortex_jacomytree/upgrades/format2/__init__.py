@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from importlib.resources import files
+from itertools import chain
 from sqlite3 import Connection
 
 from vortex_jacomytree.upgrades.format2 import credentials, links, pages, verdicts
@@ -10,6 +11,7 @@ from vortex_jacomytree.upgrades.format2 import credentials, links, pages, verdic
 _PARTS = (
     pages.list_in_wave,
     pages.compress_owners,
+    links.list_sets,
     links.sort_by_origin,
     pages.make_captures,
     links.set_details_apart,
@@ -21,7 +23,8 @@ _PARTS = (
 
 def upgrade(db: Connection, report: Callable[[float], None]) -> None:
     db.executescript("BEGIN;" + files(__package__).joinpath("tables.sql").read_text("utf-8"))
-    for number, part in enumerate(_PARTS):
-        for done in part(db):
-            report((number + done) / len(_PARTS))
+    # The script counts as the first part.
+    for number, part in enumerate(_PARTS, 1):
+        for done in chain([0.0], part(db)):
+            report((number + done) / (len(_PARTS) + 1))
     db.execute("COMMIT")

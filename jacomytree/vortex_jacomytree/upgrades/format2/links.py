@@ -45,12 +45,29 @@ class _Fetch(NamedTuple):
         return CRAWL if self.was_read or redirects or looped else IMPORT
 
 
+def list_sets(db: Connection) -> Iterator[float]:
+    """Fill `links` as if each page had links of one origin, and date the wave by the oldest.
+
+    The sets are most of the file, so they are read once, and a few at a time.
+    """
+    (end,) = db.execute("SELECT max(id) FROM link_sets").fetchone()
+    batch = f"SELECT id, date FROM link_sets WHERE id > ? ORDER BY id LIMIT {SETS_AT_ONCE}"
+    after = -1
+    while sets := db.execute(batch, (after,)).fetchall():
+        last = sets[-1][0]
+        db.execute(
+            f"""INSERT INTO links SELECT id, 1, iif(was_read, '{CRAWL}', '{IMPORT}'), id, NULL
+            FROM link_sets LEFT JOIN old_fetches ON page = id WHERE id > ? AND id <= ?""",
+            (after, last),
+        )
+        oldest = min(date for _, date in sets)
+        db.execute("UPDATE waves SET started_at = min(started_at, ?)", (oldest,))
+        yield last / end
+        after = last
+
+
 def sort_by_origin(db: Connection) -> Iterator[float]:
-    """Fill `links`. Most pages have one origin, and their sets stay as they are, undecoded."""
-    db.execute(
-        f"""INSERT INTO links SELECT id, 1, iif(was_read, '{CRAWL}', '{IMPORT}'), id, NULL
-        FROM link_sets LEFT JOIN old_fetches ON page = id"""
-    )
+    """Divide the sets that have several origins. All others stay as they are, undecoded."""
     mixed = db.execute(
         """SELECT row FROM journal WHERE table_name = 'links'
         UNION SELECT page FROM old_fetches JOIN link_sets ON id = page

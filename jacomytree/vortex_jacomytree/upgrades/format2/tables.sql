@@ -9,12 +9,11 @@ CREATE TABLE waves (
     archive TEXT,
     window_days INTEGER
 );
--- The wave began with the oldest thing that the corpus has a date for.
+-- The wave began with the oldest thing that the corpus has a date for. links.py looks at the links.
 INSERT INTO waves (id, name, started_at) SELECT 1, 'first', min(date) FROM (
     SELECT min(started_at) AS date FROM iterations
     UNION ALL SELECT min(time) FROM steps
     UNION ALL SELECT min(created_at) FROM entities WHERE id
-    UNION ALL SELECT min(date) FROM links
     UNION ALL SELECT CAST(strftime('%s', 'now') AS INTEGER)
 );
 INSERT INTO meta VALUES ('current_wave', 1);
