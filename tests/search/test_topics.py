@@ -73,6 +73,15 @@ def test_a_large_corpus_answers_with_the_last_scores_while_it_refreshes_them(des
     until(lambda: scores(desk, exact_ranks=False)["far"])
 
 
+def test_only_the_order_by_topic_waits_for_the_first_scores_of_a_large_corpus(desk, monkeypatch):
+    monkeypatch.setattr(topics, "SMALL_GRAPH", 0)
+    desk.read(PAGES)
+    set_keywords(desk, "otter")
+    query = EntityQuery(filter=ALL, exact_ranks=False)
+    assert {one.topic for one in desk.tree.listWebEntities(NAME, query).entities} == {None}
+    until(lambda: any(one.topic for one in desk.tree.listWebEntities(NAME, query).entities))
+
+
 def test_without_keywords_there_is_no_score_and_no_such_order(desk):
     desk.read(PAGES)
     assert {one.topic for one in desk.entities()} == {None}

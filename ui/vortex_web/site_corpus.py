@@ -1,4 +1,4 @@
-"""The Python API as the site uses it: a screenful at a time, and never waiting for PageRank."""
+"""The Python API as the site uses it: a screenful at a time, and never waiting for scores."""
 
 from collections.abc import Callable, Iterator
 from copy import copy
@@ -21,6 +21,7 @@ from vortex_client import (
     Vortex,
     WebEntityNotFound,
 )
+from vortex_client.arguments import EntityLike
 from vortex_idl.domain import keys
 from vortex_idl.generated.crawl import VisitList
 from vortex_idl.generated.model import (
@@ -111,6 +112,13 @@ class SiteCorpus(CodingCorpus):
         if status.crawled_pages or not status.links:
             return bool(status.crawled_pages)
         return any(link.origin == "import" for link in self.slice_of_links(1000).links)
+
+    def entity(self, entity: EntityLike) -> Entity:
+        """Unlike the API's, this does not wait for the first topic scores of a large corpus."""
+        one = EntityFilter(ids=[self._session.entity_id(entity)])
+        query = EntityQuery(filter=one, limit=1, exact_ranks=False)
+        found = self.vortex.core.listWebEntities(self.name, query, self.wave).entities
+        return found[0] if found else super().entity(entity)
 
     def slice_of_entities(self, filters: Filters, limit: int = ROWS, **query: Any) -> EntityList:
         asked = EntityQuery(

@@ -255,8 +255,9 @@ struct EntityQuery {
   4: i32 limit = 1000
   5: string cursor = ""
   /**
-   * False: take the last learned order that was finished and, on a large corpus, the last PageRank.
-   * Both are refreshed meanwhile.
+   * False: take the last learned order that was finished and, on a large corpus, the last PageRank
+   * and topic scores. All are refreshed meanwhile. If there are no topic scores yet, only the order
+   * `topic` waits for them.
    */
   6: bool exact_ranks = true
   /** False: give only the start pages that users chose. The others take a search of all pages. */

@@ -201,7 +201,7 @@ def list_entities(corpus: Corpus, query: EntityQuery, own: OwnOrder | None = Non
     check_limit(query.limit)
     if query.order not in ORDERS:
         raise Refused(f"{query.order!r} is not an order. Use one of {', '.join(ORDERS)}.")
-    topic_scores = topics(corpus, query.exact_ranks)
+    topic_scores = topics(corpus, query.exact_ranks, needed=query.order == "topic")
     corpus = counting(corpus, query.links)
     ranks = scores = _ranks(corpus, query.exact_ranks)
     if query.order == "topic":

@@ -14,6 +14,7 @@ from functools import partial
 import numpy as np
 
 from vortex_idl.generated.errors import Refused
+from vortex_idl.rpc import work
 from vortex_jacomytree import turns
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import Database
@@ -50,8 +51,12 @@ def keywords(text: str) -> list[syntax.Query]:
     return queries
 
 
-def topics(corpus: Corpus, exact: bool) -> Array | None:
-    """The scores by entity id, or None if there are no keywords. Call it without the lock."""
+def topics(corpus: Corpus, exact: bool, needed: bool = True) -> Array | None:
+    """The scores by entity id, or None if there are no keywords. Call it without the lock.
+
+    Without `exact`, a large corpus gives its last scores at once, and refreshes them in the
+    background. If it has none yet, it waits for them only if they are `needed`, or else gives None.
+    """
     with corpus.lock:
         if not (text := corpus.settings.keywords):
             return None
@@ -59,8 +64,8 @@ def topics(corpus: Corpus, exact: bool) -> Array | None:
         if cache.version == _version(corpus):
             return cache.ranks
         large = corpus.weights.links > SMALL_GRAPH
-    if not exact and large and cache.version:
-        last = cache.ranks
+    if not exact and large and (cache.version or not needed):
+        last = cache.ranks if cache.version else None
         cache.refresh_soon(partial(_refresh_quietly, corpus, cache, text), corpus.refreshing_scores)
         return last
     return _refresh(corpus, cache, text)
@@ -78,7 +83,7 @@ def _refresh(corpus: Corpus, cache: RankCache, text: str) -> Array:
             corpus.catalogue.snapshot(),
             corpus.open_reader(),
         )
-    with closing(db):
+    with closing(db), work.stage("Scoring the entities by topic"):
         return cache.compute(version, lambda: _scores(db, graph(), catalogue, keywords(text), size))
 
 
@@ -111,6 +116,7 @@ def _scores(
     citing = [np.empty(0, np.int64)]
     for sources, targets in graph.edges():
         turns.pause()
+        work.stop_if_asked()
         outward = graph.owner[sources] != graph.owner[targets]
         citing.append(distinct(pack(sources[outward], graph.owner[targets[outward]])))
     pairs = np.concatenate(citing)
@@ -155,7 +161,7 @@ def _anchored(
     counted = {*graph.view.counted, UNKNOWN_PLACE}
     has_keyword: dict[str, bool] = {}
     names = graph.view.sources[graph.rows]
-    for name in names[pages[canonical[names]]].tolist():
+    for name in work.counted("Reading the anchor texts", names[pages[canonical[names]]].tolist()):
         turns.pause()
         page, row = int(canonical[name]), read_links(db, graph.wave, name)
         for entity, (anchor, nofollow, _, place, _) in zip(
