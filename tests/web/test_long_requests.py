@@ -29,6 +29,8 @@ def test_a_slow_write_shows_a_bar_whose_button_cancels_it(page, expect, engine, 
             if is_repeat
             else "Cancelled. This step has changed nothing."
         )
+    # It looks like an error only where its user has something to find out.
+    expect(page.locator("dialog .cancelled")).to_have_count(0 if is_repeat else 1)
     expect(page.locator("#work")).to_be_hidden()
     assert len(corpus.history()) == 1
     page.errors[:] = [error for error in page.errors if "409" not in error and "504" not in error]

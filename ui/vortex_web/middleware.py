@@ -112,7 +112,9 @@ class Problems:
                 message = _("Cancelled, but an earlier try may have gone through. See the history.")
                 return problem(request, 409, "", message)
             case Unavailable(cancelled=True) if from_script(request):
-                return problem(request, 409, "", str(error))
+                response = problem(request, 409, "", str(error))
+                response["X-Cancelled"] = "1"  # The user asked for it, so it is shown as no error.
+                return response
             case Unavailable(cancelled=True):
                 return HttpResponse(status=204)  # The browser stays on the page that it has.
             case Unavailable():

@@ -96,7 +96,7 @@ export class Decisions {
         if (!--entity.pending) entity.values = entity.confirmed;
         this.show(ids[index], entity);
       });
-      if (error) toast(error.message, true);
+      if (error) toast(error.message, !error.isCancelled);
       else if (reply) confirmed(reply);
     });
     entities.forEach((entity, index) => {

@@ -58,7 +58,7 @@ export function listen() {
       if (state.matches) toast(words.matching.replace("%s", state.matches.size.toLocaleString()));
       choose(null);
     } catch (error) {
-      toast(error.message, true);
+      toast(error.message, !error.isCancelled);
     }
   });
 

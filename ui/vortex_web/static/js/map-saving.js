@@ -49,5 +49,5 @@ export function save(format) {
   const shapes = shapesOnScreen(state.sigma, state.named, reduceNode, reduceEdge);
   mixColours(state.theme);
   const view = { ...shapes, title: screen.dataset.figureTitle, legends: figureLegends(), notes: figureNotes(shapes.edges) };
-  saveFigure($("#formats").dataset.url, view, screen.dataset.name, format).catch((error) => toast(error.message, true));
+  saveFigure($("#formats").dataset.url, view, screen.dataset.name, format).catch((error) => toast(error.message, !error.isCancelled));
 }

@@ -60,7 +60,8 @@ export async function ask(url, fields, more = {}) {
     const isWhole = await reply?.clone().arrayBuffer().then(() => true, () => false);
     if (isWhole && ![502, 503, 504].includes(reply.status)) {
       if (reply.ok) return reply;
-      throw Object.assign(new Error(await reply.text()), { status: reply.status, isConflict: reply.headers.has("X-Conflict") });
+      const [isConflict, isCancelled] = ["X-Conflict", "X-Cancelled"].map((name) => reply.headers.has(name));
+      throw Object.assign(new Error(await reply.text()), { status: reply.status, isConflict, isCancelled });
     }
     if (fields) headers["X-Sent-Before"] = "1";
     await recovered();

@@ -173,7 +173,7 @@ function extend() {
     showTicks();
     exhausted = !rows.length;
   })
-    .catch((error) => toast(error.message, true))
+    .catch((error) => toast(error.message, !error.isCancelled))
     .finally(() => (loading = null));
   return loading;
 }
@@ -292,7 +292,7 @@ async function act(action) {
     try {
       await actions[0]();
     } catch (error) {
-      toast(error.message, true);
+      toast(error.message, !error.isCancelled);
     }
   }
 }

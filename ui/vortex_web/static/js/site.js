@@ -10,11 +10,13 @@ import { sendLeftovers } from "./writes.js";
 
 const on = (type, listener) => document.addEventListener(type, listener);
 
-function report(source, text) {
+/** Say why a request has not gone through: it has failed, or its user has cancelled it. */
+function report(source, text, failed = true) {
   const form = source.closest("form.stack");
-  if (!form) return toast(text, true);
+  if (!form) return toast(text, failed);
   const error = clone("#error");
   error.textContent = text;
+  error.classList.toggle("cancelled", !failed);
   $(".error", form)?.remove();
   const footer = $(":scope > .row:last-child", form);
   footer ? footer.before(error) : form.append(error);
@@ -42,7 +44,7 @@ on("htmx:responseError", ({ target, detail }) => {
   if ([502, 503, 504].includes(xhr.status)) interrupted({ target, detail });
   else if (xhr.getResponseHeader("X-Conflict")) resolveConflict({ ...detail, elt: target });
   else {
-    report(target, xhr.responseText);
+    report(target, xhr.responseText, !xhr.getResponseHeader("X-Cancelled"));
     offer(target.closest("form")?.elements[xhr.getResponseHeader("X-Control")]);
   }
 });
