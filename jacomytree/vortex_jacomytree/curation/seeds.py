@@ -1,7 +1,7 @@
 """Seeds: start pages, with the entities that the rules or the user give them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Sized
+from collections.abc import Callable, Container, Sized
 from dataclasses import replace
 
 from vortex_idl.generated.errors import Refused
@@ -27,6 +27,10 @@ from vortex_jacomytree.fact_recording import note_seeds
 from vortex_jacomytree.memory.arrays import id_array
 from vortex_jacomytree.proposals import proposals_of
 from vortex_jacomytree.stored_words import IN
+
+# Progress is counted in these parts, each of which stores something for all the seeds at once:
+# prefixes, pages, entities, start pages, tags, and the record for the methods report.
+PARTS = 6
 
 
 def plant(corpus: Corpus, table: UrlTable, plantings: list[Planting], intent: Intent) -> Planted:
@@ -60,20 +64,21 @@ def plant_columns(
     if any(len(column) != len(seeds.rows) for column in columns):
         raise Refused("The columns of the seeds must be of one length.")
     planted = Planted(owners=[], known=[], change=Change(summary=""))
-    with step(corpus, intent, planted) as change:
+    with step(corpus, intent, planted) as change, work.stage("Storing them", PARTS) as report:
         overwrites, fields = Overwrites(corpus, intent, change), FieldEdits(corpus)
         statuses_before = corpus.status.values.copy()
-        with work.stage("Making the entities"):
-            pages, owners, settled = _make_entities(corpus, table, seeds)
-        with work.stage("Storing the start pages"):
-            starts = [
-                (entity, pages[row], table.urls[row], int(guessed))
-                for entity, row, guessed in zip(owners, seeds.rows, seeds.guessed, strict=True)
-                if entity != ROOT
-            ]
-            added = iter(start_page_edits.add(corpus, starts))
-            known = [entity != ROOT and not next(added) for entity in owners]
+        pages, owners, settled = _make_entities(corpus, table, seeds, report)
+        report(3)
+        starts = [
+            (entity, pages[row], table.urls[row], int(guessed))
+            for entity, row, guessed in zip(owners, seeds.rows, seeds.guessed, strict=True)
+            if entity != ROOT
+        ]
+        added = iter(start_page_edits.add(corpus, starts))
+        known = [entity != ROOT and not next(added) for entity in owners]
+        report(4)
         _edit_fields(fields, overwrites, seeds, owners, known, settled)
+        report(5)
         new = [
             (entered or table.urls[row], row, entity)
             for entered, row, entity, old in zip(
@@ -94,7 +99,7 @@ def plant_columns(
 
 
 def _make_entities(
-    corpus: Corpus, table: UrlTable, seeds: PlantingColumns
+    corpus: Corpus, table: UrlTable, seeds: PlantingColumns, report: Callable[[int], None]
 ) -> tuple[list[int], list[int], dict[int, ingestion.NewEntity]]:
     """Gives each row's page, each seed's entity, and those whose name and status are *settled*.
 
@@ -106,7 +111,9 @@ def _make_entities(
     _prepare_boundaries(corpus, table, rows, edits)
     made = ingestion.claim_proposals(corpus, table, are_seeds=True)
     corpus.page_table.regroup()
+    report(1)
     pages = ingestion.store_pages(corpus, table)
+    report(2)
     owners = corpus.page_table.owner.values[id_array(pages)[rows]].tolist()
     for index, edit in enumerate(edits):
         if edit.add_prefixes:

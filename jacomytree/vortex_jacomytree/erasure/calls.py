@@ -141,7 +141,8 @@ def erase(library: Library, name: str, request: ErasureRequest, intent: Intent) 
             erasure = _plan(db, scope).erasure
             erasure.extent = _extent(db, request)
     else:
-        # It never gives way: a merge or a split that it let through would change what goes.
+        # It never gives way: a merge or a split that it let through would change what goes, and
+        # each call of a decision would have to open the corpus again.
         with library.closed(name, can_stop=True):
             library.prepare(name, library.existing(name))
             scope, erasure = _delete_rows(path, request, intent.author)
