@@ -15,12 +15,15 @@ from vortex_core.suggestions import suggest
 from vortex_core.url import ErasedUrl, InvalidUrl, Url
 from vortex_idl.domain import keys
 from vortex_idl.domain.numbered_links import numbered
+from vortex_idl.domain.seed_columns import as_columns, as_report
 from vortex_idl.generated.core import (
     LinkReport,
     Lookup,
     NumberedLinks,
     Seed,
+    SeedColumns,
     SeedReport,
+    SeedReportColumns,
     Suggestion,
     TypedLink,
 )
@@ -87,6 +90,9 @@ class Curation(RuleCalls):
         return prefixes
 
     def addSeeds(self, corpus: str, seeds: list[Seed], intent: Intent) -> SeedReport:
+        return as_report(seeds, self.addSeedColumns(corpus, as_columns(seeds), intent))
+
+    def addSeedColumns(self, corpus: str, seeds: SeedColumns, intent: Intent) -> SeedReportColumns:
         with self.reading(corpus, in_bulk=False) as book:
             return add_seeds(self._tree, corpus, book, seeds, intent)
 

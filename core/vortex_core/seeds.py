@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from vortex_core import ban_checks
 from vortex_core.rulebook import Rulebook
@@ -13,14 +14,13 @@ from vortex_core.table import TableBuilder
 from vortex_core.url import Url, quoted
 from vortex_idl.domain import keys
 from vortex_idl.domain.refused_items import refusal, refused_items
-from vortex_idl.generated.core import Seed, SeedReport, SeedResult
+from vortex_idl.generated.core import SeedColumns, SeedEdit, SeedReportColumns
 from vortex_idl.generated.errors import Refused
 from vortex_idl.generated.jacomytree import JacomyTree, Planted, PlantingColumns
 from vortex_idl.generated.model import (
     ROOT,
     STATUSES,
     EntityEdit,
-    EntityRef,
     EntityStatus,
     Intent,
     Prefix,
@@ -35,7 +35,8 @@ _CREDENTIALS = re.compile(r"^((?:https?:)?[/\\]*)[^/\\?#]*@", re.IGNORECASE)
 
 @dataclass(slots=True)
 class _Accepted:
-    result: SeedResult
+    index: int
+    typed: str
     url: Url
     target: Url
     """With the exceptions applied."""
@@ -91,10 +92,11 @@ def _bound_sites_on_suffixes(
 
 
 def add_seeds(
-    tree: JacomyTree, corpus: str, book: Rulebook, seeds: list[Seed], intent: Intent
-) -> SeedReport:
-    results = [SeedResult(input=seed.url) for seed in seeds]
-    accepted, table = _read(book, seeds, results)
+    tree: JacomyTree, corpus: str, book: Rulebook, seeds: SeedColumns, intent: Intent
+) -> SeedReportColumns:
+    _check_columns(seeds)
+    refused: dict[int, str] = {}
+    accepted, table = _read(book, seeds, refused)
     proposed = table.proposed
     unproposed = [one for one in accepted if proposed[table.aliases.get(one.row, one.row)] < 0]
     _bound_sites_on_suffixes(tree, corpus, book, unproposed)
@@ -105,7 +107,7 @@ def add_seeds(
         return tree.plantSeedColumns(corpus, builder.table(), _columns(part, rows), intent)
 
     def preview(part: list[_Accepted]) -> None:
-        if unjudged := [one for one in part if not one.result.error]:
+        if unjudged := [one for one in part if one.index not in refused]:
             send(unjudged, Intent(preview=True))
 
     try:
@@ -115,25 +117,37 @@ def add_seeds(
         if error.code in ("conflict", "preview_outdated"):
             raise
         send([], Intent(preview=True))  # It raises when no seed is to blame.
-        planted = send(accepted := _without_refused(accepted, preview), intent)
+        planted = send(accepted := _without_refused(accepted, preview, refused), intent)
     if len(planted.known) != len(accepted):
         # This is a repeat, and the first answer was for the seeds that were not refused.
-        accepted = _without_refused(accepted, preview)
+        accepted = _without_refused(accepted, preview, refused)
         if len(planted.known) != len(accepted):
             raise Refused("The id of this write was used for other seeds. Give each write its own.")
-    owners = zip(planted.entities, planted.names, planted.statuses, strict=True)
-    for one, (id, name, status), known in zip(accepted, owners, planted.known, strict=True):
-        if id == ROOT:
-            one.result.error = _why_ownerless(book, one.target)
-        else:
-            one.result.entity, one.result.known = EntityRef(id=id, name=name, status=status), known
-    return SeedReport(results=results, change=planted.change)
+    owned = [id != ROOT for id in planted.entities]
+    for one, is_owned in zip(accepted, owned, strict=True):
+        if not is_owned:
+            refused[one.index] = _why_ownerless(book, one.target)
+    return SeedReportColumns(
+        refused=refused,
+        entities=list(compress(planted.entities, owned)),
+        names=list(compress(planted.names, owned)),
+        statuses=list(compress(planted.statuses, owned)),
+        known=list(compress(planted.known, owned)),
+        change=planted.change,
+    )
+
+
+def _check_columns(seeds: SeedColumns) -> None:
+    if not len(seeds.urls) == len(seeds.names) == len(seeds.edit_numbers):
+        raise Refused("The columns of the seeds must be of one length.")
+    if not all(0 <= number < len(seeds.edits) for number in set(seeds.edit_numbers)):
+        raise Refused("Each of the seeds' edit_numbers must be a place in their edits.")
 
 
 def _without_refused(
-    seeds: list[_Accepted], preview: Callable[[list[_Accepted]], None]
+    seeds: list[_Accepted], preview: Callable[[list[_Accepted]], None], refused: dict[int, str]
 ) -> list[_Accepted]:
-    """The seeds that JacomyTree accepts. The others get their error.
+    """The seeds that JacomyTree accepts. The others go in `refused`.
 
     Only JacomyTree can judge names and tags, and it refuses a call as a whole. So the seeds at
     fault are found with previews that store nothing.
@@ -147,42 +161,40 @@ def _without_refused(
         untagged = replace(one, edit=replace(one.edit, add_tags={}))
         is_for_tags = len(alike) > 2 and not refusal(preview, [untagged])
         for other in alike if is_for_tags else [one]:
-            other.result.error = error.message
-    return [one for one in seeds if not one.result.error]
+            refused[other.index] = error.message
+    return [one for one in seeds if one.index not in refused]
 
 
 def _read(
-    book: Rulebook, seeds: list[Seed], results: list[SeedResult]
+    book: Rulebook, seeds: SeedColumns, refused: dict[int, str]
 ) -> tuple[list[_Accepted], UrlTable]:
-    """The seeds that the rules accept, and a table of them. The others get their error."""
-    accepted, builder, edits = [], TableBuilder(book), dict[str, EntityEdit]()
+    """The seeds that the rules accept, and a table of them. The others go in `refused`."""
+    accepted, builder, edits = [], TableBuilder(book), dict[int, EntityEdit]()
     has_bans = bool(book.bans)
-    for seed, result in zip(work.counted("Reading the addresses", seeds), results, strict=False):
+    for index, typed in enumerate(work.counted("Reading the addresses", seeds.urls)):
+        number = seeds.edit_numbers[index]
         try:
-            target = url = read_url(seed.url)
+            target = url = read_url(typed)
             if has_bans:
                 ban_checks.check_url(book, url)
             if book.may_change(url):
                 target = book.read(url).url
-                _refuse_short_link(book, seed, target)
-            if seed.prefix:
-                edit = _edit(book, seed, target)
-            elif not (shared := edits.get(likeness := f"{seed.status!r}{seed.tags!r}")):
-                edit = edits[likeness] = _edit(book, seed, target)
-            else:
-                edit = shared
+                _refuse_short_link(book, typed, target)
+            # A boundary must be checked against each seed that has it.
+            if (edit := edits.get(number)) is None or edit.add_prefixes:
+                edit = edits[number] = _edit(book, seeds.edits[number], typed, target)
         except Refused as error:
-            result.error = error.message
+            refused[index] = error.message
             continue
-        name = (seed.name or "").strip()
-        accepted.append(_Accepted(result, url, target, name, edit, builder.add_url(url)))
+        name, row = seeds.names[index].strip(), builder.add_url(url)
+        accepted.append(_Accepted(index, typed, url, target, name, edit, row))
     return accepted, builder.table()
 
 
 def _columns(seeds: list[_Accepted], rows: list[int]) -> PlantingColumns:
     edits = {id(one.edit): one.edit for one in seeds}
     numbers = {identity: number for number, identity in enumerate(edits)}
-    entered = (one.result.input.strip() for one in seeds)
+    entered = (one.typed.strip() for one in seeds)
     return PlantingColumns(
         rows=rows,
         guessed=[one.url.guessed for one in seeds],
@@ -193,21 +205,21 @@ def _columns(seeds: list[_Accepted], rows: list[int]) -> PlantingColumns:
     )
 
 
-def _refuse_short_link(book: Rulebook, seed: Seed, url: Url) -> None:
+def _refuse_short_link(book: Rulebook, typed: str, url: Url) -> None:
     if book.is_shortener(url.key):
         raise Refused(
-            f"{quoted(seed.url)} is a short link. Open it, and add the address that it leads to."
+            f"{quoted(typed)} is a short link. Open it, and add the address that it leads to."
         )
 
 
-def _edit(book: Rulebook, seed: Seed, url: Url) -> EntityEdit:
+def _edit(book: Rulebook, seed: SeedEdit, typed: str, url: Url) -> EntityEdit:
     status = None if seed.status is None else _read_status(seed.status)
     if seed.prefix:
         check_prefix(seed.prefix)
         ban_checks.check_prefix(book, seed.prefix)
         if not keys.owns(seed.prefix, url.key):
             raise Refused(
-                f"{quoted(seed.url)} lies outside {keys.label(seed.prefix.key)}. "
+                f"{quoted(typed)} lies outside {keys.label(seed.prefix.key)}. "
                 "Choose a boundary at or above the seed."
             )
     boundary = [seed.prefix] if seed.prefix else []

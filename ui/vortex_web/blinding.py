@@ -22,7 +22,7 @@ from django.utils.translation import gettext as _
 from vortex_client import Category, Change, Code, Conflict, Entity, Refused, Round, Status, Step
 from vortex_idl.domain import entity_columns
 from vortex_idl.generated.coding import STATUS_CATEGORY
-from vortex_idl.generated.core import Core
+from vortex_idl.generated.core import Core, SeedReportColumns
 from vortex_idl.generated.model import STATUSES, EntityColumns
 from vortex_idl.rpc.clients import CoreClient
 
@@ -222,5 +222,7 @@ def _mask_status(value: Any) -> None:
         value.cited = value.indegree = value.outdegree = 0  # They count by the neighbours' status.
     if isinstance(value, EntityColumns) and value.cited:
         value.cited = value.indegree = value.outdegree = bytes(len(value.cited))
+    if isinstance(value, SeedReportColumns):
+        value.statuses = ["DISCOVERED"] * len(value.statuses)
     if isinstance(value, Status):
         value.by_status, value.coverage = {}, None

@@ -5,7 +5,7 @@
 TITLES = {
     method: title
     for title, methods in {
-        "Adding seeds": "addSeeds plantSeeds plantSeedColumns",
+        "Adding seeds": "addSeeds addSeedColumns plantSeeds plantSeedColumns",
         "Editing entities": "editWebEntities createWebEntity",
         "Preparing the prefixes": "readPrefixes",
         "Merging entities": "mergeWebEntities acceptMerge",

@@ -92,6 +92,56 @@ class SeedReport(Struct):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
+class SeedEdit(Struct):
+    """See `struct SeedEdit` in core.thrift."""
+
+    status: str | None = None
+    tags: dict[str, list[str]] = field(default_factory=dict)
+    prefix: model.Prefix | None = None
+    thrift_spec: ClassVar[Spec] = {
+        1: (11, "status", False),
+        2: (13, "tags", (11, (15, 11)), False),
+        3: (12, "prefix", blank(model.Prefix), False),
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class SeedColumns(Struct):
+    """See `struct SeedColumns` in core.thrift."""
+
+    urls: list[str]
+    names: list[str]
+    edit_numbers: list[int]
+    edits: list[SeedEdit]
+    thrift_spec: ClassVar[Spec] = {
+        1: (15, "urls", 11, True),
+        2: (15, "names", 11, True),
+        3: (15, "edit_numbers", 8, True),
+        4: (15, "edits", (12, blank(SeedEdit)), True),
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class SeedReportColumns(Struct):
+    """See `struct SeedReportColumns` in core.thrift."""
+
+    refused: dict[int, str]
+    entities: list[int]
+    names: list[str]
+    statuses: list[model.EntityStatus]
+    known: list[bool]
+    change: model.Change
+    thrift_spec: ClassVar[Spec] = {
+        1: (13, "refused", (8, 11), True),
+        2: (15, "entities", 8, True),
+        3: (15, "names", 11, True),
+        4: (15, "statuses", 11, True),
+        5: (15, "known", 2, True),
+        6: (12, "change", blank(model.Change), True),
+    }
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class TypedLink(Struct):
     """See `struct TypedLink` in core.thrift."""
 
@@ -264,6 +314,9 @@ class CoreCalls(Protocol):
         self, corpus: str, urls: list[str], page: bool = False
     ) -> list[model.Prefix]: ...
     def addSeeds(self, corpus: str, seeds: list[Seed], intent: model.Intent) -> SeedReport: ...
+    def addSeedColumns(
+        self, corpus: str, seeds: SeedColumns, intent: model.Intent
+    ) -> SeedReportColumns: ...
     def addLinks(
         self, corpus: str, links: list[TypedLink], intent: model.Intent
     ) -> model.Change: ...
@@ -366,6 +419,19 @@ METHODS: dict[str, Method] = {
             1: (12, "refused", errors.Refused, False),
             2: (12, "unavailable", errors.Unavailable, False),
             0: (12, "success", blank(SeedReport), False),
+        },
+    ),
+    "addSeedColumns": Method(
+        {
+            1: (11, "corpus", True),
+            2: (12, "seeds", blank(SeedColumns), True),
+            3: (12, "intent", blank(model.Intent), True),
+        },
+        {},
+        {
+            1: (12, "refused", errors.Refused, False),
+            2: (12, "unavailable", errors.Unavailable, False),
+            0: (12, "success", blank(SeedReportColumns), False),
         },
     ),
     "addLinks": Method(

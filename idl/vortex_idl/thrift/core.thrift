@@ -54,6 +54,35 @@ struct SeedReport {
   2: required model.Change change
 }
 
+/** The fields of `Seed` that many seeds have in common. */
+struct SeedEdit {
+  1: optional string status
+  2: map<string, list<string>> tags = {}
+  3: optional model.Prefix prefix
+}
+
+/** Seeds as columns. All but `edits` have an item for each seed. */
+struct SeedColumns {
+  1: required list<string> urls
+  /** "" for none. */
+  2: required list<string> names
+  /** Its place in `edits`, counted from 0. */
+  3: required list<i32> edit_numbers
+  4: required list<SeedEdit> edits
+}
+
+/** A `SeedReport` as columns. */
+struct SeedReportColumns {
+  /** The reason for each seed refused, by its index. */
+  1: required map<i32, string> refused
+  /** These four have an item for each of the other seeds, in order. Three are of its entity. */
+  2: required list<i32> entities
+  3: required list<string> names
+  4: required list<model.EntityStatus> statuses
+  5: required list<bool> known
+  6: required model.Change change
+}
+
 /** A link between two URLs as typed. */
 struct TypedLink {
   1: required string source
@@ -186,6 +215,10 @@ service Core extends store.Store {
 
   /** Make each URL a start page of its entity, as one step. A bad seed does not stop the rest. */
   SeedReport addSeeds(1: string corpus, 2: list<Seed> seeds, 3: model.Intent intent)
+    throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
+
+  /** The same, and quicker for a long list. */
+  SeedReportColumns addSeedColumns(1: string corpus, 2: SeedColumns seeds, 3: model.Intent intent)
     throws (1: errors.Refused refused, 2: errors.Unavailable unavailable)
 
   /** Add links as one curation step. Refused whole if one is invalid. */

@@ -5,6 +5,8 @@ from dataclasses import replace
 from vortex_client.arguments import Seeds, Tags, read_status
 from vortex_client.connection.session import Session
 from vortex_client.formats.reports import ImportReport, Problem, SeedList
+from vortex_idl.bulk import no_collection
+from vortex_idl.domain.seed_columns import as_columns, as_report
 from vortex_idl.generated.core import Seed, SeedReport
 
 
@@ -26,7 +28,9 @@ def add_seeds(
             replace(seed, status=seed.status or common_status, tags=common_tags | seed.tags)
             for seed in seeds
         ]
-    return session.core.addSeeds(session.name, seeds, session.intent(preview))
+    reply = session.core.addSeedColumns(session.name, as_columns(seeds), session.intent(preview))
+    with no_collection():
+        return as_report(seeds, reply)
 
 
 def import_seeds(
