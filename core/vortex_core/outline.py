@@ -3,8 +3,9 @@
 Few of them turn out to be candidates, so they stay in columns, and are known by their ids.
 """
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import compress
 
 from vortex_idl.domain.entity_columns import numbers
@@ -19,28 +20,40 @@ _RANKS = [STATUS_RANKS[status] for status in STATUSES]
 class Outline:
     def __init__(self, packed: PackedOutline) -> None:
         self._statuses = packed.statuses
-        # By id: its citers, the page links that it gets, who gives most of them, and how many.
-        self.cited, self.links, self.main_citers, self.main_links = (
-            numbers(column, "q")
-            for column in (packed.cited, packed.links, packed.main_citers, packed.main_links)
+        self.cited = numbers(packed.cited)
+        # For each entity that has a prefix with a path: the page links that it gets, who gives
+        # most of them, and how many.
+        self.links, self.main_citers, self.main_links = (
+            dict(zip(packed.with_paths, column, strict=True))
+            for column in (packed.links, packed.main_citers, packed.main_links)
         )
         self.dismissed = set(map(frozenset, packed.dismissed))
-        # The prefixes, by entity and then by age.
-        self._keys = list(map(packed.keys.split().__getitem__, numbers(packed.places)))
-        self._holders = numbers(packed.owners)
-        # The entity of each key. Of two with a page and a branch on one key, it is the later.
-        self.owners: dict[str, int] = dict(zip(self._keys, self._holders, strict=True))
+        self._text, self._reviewed = packed.keys, packed.reviewed
+        # The key and the entity of each prefix, by entity and then by age.
+        self.keys, self.holders = packed.keys.split(), numbers(packed.owners)
+
+    def owners(self, wanted: set[str]) -> dict[str, int]:
+        """The entity of each key that has one. Of two on one key, the one with the higher id."""
+        is_wanted = map(wanted.__contains__, self.keys)
+        return dict(compress(zip(self.keys, self.holders, strict=True), is_wanted))
 
     def prefixes(self, id: int) -> list[str]:
         """Its keys, the oldest first. An entity that is not in the outline has none."""
-        return self._keys[bisect_left(self._holders, id) : bisect_right(self._holders, id)]
+        return self.keys[bisect_left(self.holders, id) : bisect_right(self.holders, id)]
 
     def status_rank(self, id: int) -> int:
         return _RANKS[self._statuses[id]]
 
-    def reviewed_keys(self) -> list[str]:
-        return [key for key, id in self.owners.items() if self._statuses[id] != _DISCOVERED]
+    def is_reviewed(self, id: int) -> bool:
+        return self._statuses[id] != _DISCOVERED
 
-    def with_paths(self) -> Iterable[int]:
-        """The ids of those with a prefix that has a path."""
-        return dict.fromkeys(compress(self._holders, ["|p:" in key for key in self._keys]))
+    def reviewed_keys(self) -> Iterable[str]:
+        return compress(self.keys, self._reviewed)
+
+    def keys_with(self, pattern: re.Pattern[str]) -> Iterator[str]:
+        """The keys that hold a match. One search of them all is far quicker than one of each."""
+        text, end = self._text, 0
+        while found := pattern.search(text, end):
+            if (end := text.find(" ", found.end())) < 0:
+                end = len(text)
+            yield text[text.rfind(" ", 0, found.start()) + 1 : end]

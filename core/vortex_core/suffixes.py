@@ -54,5 +54,7 @@ def is_public_suffix(key: str, host: str = "") -> bool:
 
     A caller that knows the key's host may give it.
     """
+    if "|p:" in key:
+        return False
     host = host or host_of(key)
     return not key or (registrable(host) is None and key == host_key(host))

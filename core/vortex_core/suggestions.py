@@ -5,10 +5,10 @@ and only the first are checked in full, named and given a reason.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, compress, islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from vortex_core.creation_rules import reads_host_only
@@ -47,8 +47,7 @@ def suggest(tree: JacomyTree, corpus: str, book: Rulebook, limit: int) -> list[S
     outline = Outline(tree.packOutline(corpus))
     pairs = chain(
         _redirects(book, outline, tree.listRedirects(corpus)),
-        _aliases(book, outline),
-        _mobile_hosts(outline),
+        _other_forms(book, outline),
         _other_suffixes(outline),
         _mainly_linked(outline),
     )
@@ -123,22 +122,23 @@ def _leads_to_all_of(book: Rulebook, redirect: Redirect, prefixes: list[str]) ->
     return len(prefix) > len(site)
 
 
-def _of_keys(outline: Outline, key: str, other: str, kind: str) -> Pair:
-    return Pair(outline.owners[key], outline.owners[other], kind, (key, other))
+def _other_forms(book: Rulebook, outline: Outline) -> Iterator[Pair]:
+    """The pairs in which one has a prefix that is an alias or the mobile host of the other's."""
+    aliases = _aliases(book, outline)
+    mobiles = {key: _MOBILE.sub("|", key, count=1) for key in outline.keys_with(_MOBILE)}
+    owners = outline.owners({*aliases, *aliases.values(), *mobiles, *mobiles.values()})
+    for key, id in owners.items():
+        if (other := aliases.get(key, "")) in owners and outline.is_reviewed(id):
+            yield Pair(id, owners[other], "alias", (key, other))
+    for key, plain in mobiles.items():
+        if plain in owners and registrable(host_of(key)) == registrable(host_of(plain)):
+            yield Pair(owners[key], owners[plain], "mobile", (key, plain))
 
 
-def _aliases(book: Rulebook, outline: Outline) -> Iterator[Pair]:
+def _aliases(book: Rulebook, outline: Outline) -> dict[str, str]:
     """Only reviewed entities are read, since to read every prefix would take seconds."""
-    for key in filter(book.has_exceptions_on, outline.reviewed_keys()):
-        if (other := book.rekeyed(key)) != key and other in outline.owners:
-            yield _of_keys(outline, key, other, "alias")
-
-
-def _mobile_hosts(outline: Outline) -> Iterator[Pair]:
-    for key in filter(_MOBILE.search, outline.owners):
-        plain = _MOBILE.sub("|", key, count=1)
-        if plain in outline.owners and registrable(host_of(key)) == registrable(host_of(plain)):
-            yield _of_keys(outline, key, plain, "mobile")
+    ruled = filter(book.has_exceptions_on, outline.reviewed_keys())
+    return {key: other for key in ruled if (other := book.rekeyed(key)) != key}
 
 
 @lru_cache(maxsize=1 << 15)
@@ -147,28 +147,36 @@ def _is_domain(key: str) -> bool:
     return host_key(host) == key and not is_ip_or_localhost(host) and registrable(host) == host
 
 
+def _namesakes(outline: Outline) -> list[dict[str, int]]:
+    """The groups of keys that are alike from their last host label on, each with its entity."""
+    firsts: dict[str, int] = {}
+    groups: defaultdict[int, list[int]] = defaultdict(list)
+    for place, key in enumerate(outline.keys):
+        if (first := firsts.setdefault(key.rpartition("|h:")[2], place)) != place:
+            groups[first].append(place)
+    groups.pop(firsts.get("www|", -1), None)
+    return [
+        {outline.keys[place]: outline.holders[place] for place in (first, *others)}
+        for first, others in sorted(groups.items())
+    ]
+
+
 def _other_suffixes(outline: Outline) -> Iterator[Pair]:
-    owners = outline.owners
-    names = [key.rpartition("|h:")[2] for key in owners]
-    shared = {name for name, count in Counter(names).items() if count > 1} - {"www|"}
-    namesakes: defaultdict[str, list[str]] = defaultdict(list)
-    for name, key in compress(zip(names, owners, strict=True), map(shared.__contains__, names)):
-        namesakes[name].append(key)
+    def standing(domain: tuple[str, int]) -> tuple[int, int, str]:
+        key, id = domain
+        return outline.status_rank(id), -outline.cited[id], key
 
-    def standing(key: str) -> tuple[int, int, str]:
-        return outline.status_rank(owners[key]), -outline.cited[owners[key]], key
-
-    for group in namesakes.values():
-        if len(domains := list(filter(_is_domain, group))) > 1:
+    for group in _namesakes(outline):
+        if len(domains := [one for one in group.items() if _is_domain(one[0])]) > 1:
             # Each is paired with the foremost, so a large group gives few pairs.
-            main = min(domains, key=standing)
-            yield from (_of_keys(outline, key, main, "suffix") for key in domains if key != main)
+            main, into = min(domains, key=standing)
+            yield from (Pair(id, into, "suffix", (key, main)) for key, id in domains if key != main)
 
 
 def _mainly_linked(outline: Outline) -> Iterator[Pair]:
     """Each entity that could be an account, with the one that gives most of its links."""
-    for id in outline.with_paths():
-        if 0 < MAIN_SHARE * outline.links[id] <= outline.main_links[id]:
+    for id, links in outline.links.items():
+        if 0 < MAIN_SHARE * links <= outline.main_links[id]:
             yield Pair(id, outline.main_citers[id], "account")
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from vortex_client import Prefix, Refused, Seed
+from vortex_idl.generated.core import SeedColumns, SeedEdit
 from vortex_idl.generated.model import Intent
 
 
@@ -71,6 +72,27 @@ def test_bad_seeds_are_reported_and_the_others_go_on(corpus):
     assert oak.start_pages == ["https://oak.example/a", "http://www.oak.example/b"]
 
 
+def test_seeds_as_records_get_the_same_report_as_in_columns(corpus):
+    lab = Prefix(key="h:example|h:oak|p:lab|")
+    seeds = [
+        Seed(url="oak.example/lab/a", prefix=lab),
+        Seed(url="oak.example/shop", prefix=lab),
+        Seed(url="mailto:a@b"),
+        Seed(url="elm.example", name="Elm", status="OUT", tags={"camp": ["for"]}),
+    ]
+    results = corpus._core.addSeeds(corpus.name, seeds, Intent(preview=True)).results
+    assert [bool(one.error) for one in results] == [False, True, True, False]
+    assert (results[3].entity.name, results[3].entity.status) == ("Elm", "OUT")
+    assert corpus.add(seeds).results == results
+
+
+@pytest.mark.parametrize(("names", "numbers"), [([], [0]), ([""], []), ([""], [1]), ([""], [-1])])
+def test_seed_columns_that_do_not_fit_together_are_refused(corpus, names, numbers):
+    seeds = SeedColumns(urls=["oak.example"], names=names, edit_numbers=numbers, edits=[SeedEdit()])
+    with pytest.raises(Refused, match="seeds"):
+        corpus._core.addSeedColumns(corpus.name, seeds, Intent())
+
+
 def test_seed_behind_a_link_wrapper_is_its_target(corpus):
     [result] = corpus.add("https://www.google.com/url?q=https://oak.example/a").results
     assert (result.entity.name, result.entity.status) == ("oak.example", "IN")
@@ -129,6 +151,15 @@ def test_account_is_suggested_to_the_site_that_mainly_links_to_it(corpus):
         ("github.com/elmlab", "elm.example", "account"),
     }
     assert any("4 of the 5 links" in one.reason for one in corpus.suggestions())
+
+
+def test_oldest_prefix_speaks_for_an_entity_with_several(corpus):
+    import_links(corpus, ("elm.example", "github.com/elmlab"), ("fir.example", "github.com/zed"))
+    corpus.add_prefix("github.com/elmlab", "github.com/aaa", page=True)
+    corpus.add_prefix("github.com/zed", "github.com/firlab")
+    # A preview that is rolled back must not make the oldest prefix the newest.
+    corpus.remove_prefix("github.com/zed", "github.com/zed", preview=True)
+    assert suggested(corpus) == {("github.com/elmlab", "elm.example", "account")}
 
 
 def test_site_that_moved_is_suggested_with_its_new_address(corpus, web):

@@ -477,24 +477,26 @@ class PackedOutline(Struct):
     """See `struct PackedOutline` in jacomytree.thrift."""
 
     keys: str
-    places: bytes
     owners: bytes
+    reviewed: bytes
     statuses: bytes
     cited: bytes
-    links: bytes
-    main_citers: bytes
-    main_links: bytes
+    with_paths: list[int]
+    links: list[int]
+    main_citers: list[int]
+    main_links: list[int]
     dismissed: list[list[int]] = field(default_factory=list)
     thrift_spec: ClassVar[Spec] = {
         1: (11, "keys", True),
-        2: (18, "places", True),
-        3: (18, "owners", True),
+        2: (18, "owners", True),
+        3: (18, "reviewed", True),
         4: (18, "statuses", True),
         5: (18, "cited", True),
-        6: (18, "links", True),
-        7: (18, "main_citers", True),
-        8: (18, "main_links", True),
-        9: (15, "dismissed", (15, 8), False),
+        6: (15, "with_paths", 8, True),
+        7: (15, "links", 10, True),
+        8: (15, "main_citers", 8, True),
+        9: (15, "main_links", 10, True),
+        10: (15, "dismissed", (15, 8), False),
     }
 
 

@@ -329,20 +329,22 @@ struct Outline {
 
 /** As `Outline`, with no names and no item to decode for each entity. Numbers are little-endian. */
 struct PackedOutline {
-  /** The keys of all prefixes, the oldest first, with spaces between them. */
+  /** The keys of the prefixes, by entity and then by age, with spaces between them. */
   1: required string keys
-  /** 32-bit integers: the places among those of the keys that are not OUT, by entity and age. */
-  2: required binary places
-  /** The owner of the key at each of those places. */
-  3: required binary owners
-  /** From here on there is a number for every id from 0. This one is a byte: an index in STATUSES. */
+  /** 32-bit integers: the owner of each key. */
+  2: required binary owners
+  /** A byte for each key: 1 if its owner is not DISCOVERED. */
+  3: required binary reviewed
+  /** A byte for every id from 0: an index in STATUSES. */
   4: required binary statuses
-  /** 64-bit integers. */
+  /** A 32-bit integer for every id from 0. */
   5: required binary cited
-  6: required binary links
-  7: required binary main_citers
-  8: required binary main_links
-  9: list<list<i32>> dismissed = []
+  /** The entities that have a prefix with a path. The next three lists have an item for each. */
+  6: required list<i32> with_paths
+  7: required list<i64> links
+  8: required list<i32> main_citers
+  9: required list<i64> main_links
+  10: list<list<i32>> dismissed = []
 }
 
 service JacomyTree extends store.Store {

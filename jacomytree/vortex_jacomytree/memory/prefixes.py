@@ -18,7 +18,7 @@ import numpy as np
 from vortex_idl.domain import keys
 from vortex_idl.generated.model import ROOT, Prefix
 from vortex_jacomytree.database import IN_LIST, Database, as_json
-from vortex_jacomytree.memory.arrays import Array, parse_ints
+from vortex_jacomytree.memory.arrays import Array, distinct, parse_ints
 from vortex_jacomytree.memory.columns import Rollback
 from vortex_jacomytree.proposals import Proposed
 
@@ -154,6 +154,17 @@ class Prefixes:
         below = """SELECT DISTINCT entity FROM json_each(?) top CROSS JOIN prefixes p
             ON p.key > top.value AND p.key < top.value || char(127)"""
         return [ROOT, *found, *self._db.column(below, as_json(tops))]
+
+    def by_entity(self) -> tuple[Array, Array]:
+        """The key and the entity of every prefix, by entity and then by age."""
+        entities = np.array([*self._branches.values(), *self._pages.values()], np.int32)
+        order = np.argsort(entities, kind="stable")
+        found, entities = np.array([*self._branches, *self._pages], object)[order], entities[order]
+        # Only the file knows the ages. It is slower, so it is asked only where there are several.
+        has_several = np.bincount(entities)[entities] > 1
+        query = f"SELECT key FROM prefixes WHERE entity {IN_LIST} ORDER BY entity, id"
+        found[has_several] = self._db.column(query, as_json(distinct(entities[has_several])))
+        return found, entities
 
     def of(self, entity: int) -> list[Prefix]:
         return self._select("entity = ? ORDER BY id", entity)

@@ -9,40 +9,36 @@ from vortex_idl.generated.jacomytree import Outline, PackedOutline
 from vortex_idl.generated.model import EntityRef
 from vortex_jacomytree.corpus import Corpus
 from vortex_jacomytree.database import Database, one_of
-from vortex_jacomytree.memory.arrays import Array, as_ints, parse_ints, unpack
+from vortex_jacomytree.memory.arrays import Array, as_ints, distinct, id_array, mask_of, unpack
 from vortex_jacomytree.memory.network import Network
-from vortex_jacomytree.memory.statuses import WANTED, is_excluded
+from vortex_jacomytree.memory.statuses import WANTED, is_excluded, is_member
 from vortex_jacomytree.wave_views import counting
-
-
-def _snapshot(corpus: Corpus) -> tuple[Network, Database]:
-    with corpus.lock:
-        return counting(corpus, ALL_LINKS).network(), corpus.open_reader()
 
 
 def _dismissed(db: Database) -> list[list[int]]:
     return [list(row) for row in db.rows("SELECT source, target FROM dismissed_merges")]
 
 
-def _figures(network: Network) -> dict[str, Array]:
-    """The four lists of numbers that an outline has, by entity."""
-    edges, size = network.edges(), len(network.status)
+def _incoming(network: Network, ids: Array) -> dict[str, list[int]]:
+    """The page links that each of some entities gets, who gives most of them, and how many."""
+    size = len(network.status)
+    edges = network.edges(targets=mask_of(ids, size))
     weights = edges.weights.astype(np.int64) * ~is_excluded(network.status)[edges.sources]
     # With the weight in the high half of a number and the source in the low half, one maximum
     # gives both the heaviest weight and its source.
     heaviest = np.zeros(size, np.int64)
     np.maximum.at(heaviest, edges.targets, weights << 32 | edges.sources)
-    main_links, main_citers = unpack(heaviest)
+    main_links, main_citers = unpack(heaviest[ids])
     return {
-        "cited": network.cited,
-        "links": np.bincount(edges.targets, weights, size).astype(np.int64),
-        "main_citers": main_citers * (main_links > 0),
-        "main_links": main_links,
+        "links": np.bincount(edges.targets, weights, size)[ids].astype(np.int64).tolist(),
+        "main_citers": (main_citers * (main_links > 0)).tolist(),
+        "main_links": main_links.tolist(),
     }
 
 
 def outline(corpus: Corpus) -> Outline:
-    network, db = _snapshot(corpus)
+    with corpus.lock:
+        network, db = counting(corpus, ALL_LINKS).network(), corpus.open_reader()
     with closing(db):
         rows = db.rows(
             f"""SELECT id, name, status,
@@ -51,31 +47,28 @@ def outline(corpus: Corpus) -> Outline:
         )
         dismissed = _dismissed(db)
     ids, names, statuses, prefixes = ([row[column] for row in rows] for column in range(4))
-    figures = {name: values[ids].tolist() for name, values in _figures(network).items()}
+    figures = {"cited": network.cited[ids].tolist(), **_incoming(network, id_array(ids))}
     return Outline(
         ids=ids, names=names, statuses=statuses, prefixes=prefixes, dismissed=dismissed, **figures
     )
 
 
 def packed_outline(corpus: Corpus) -> PackedOutline:
-    network, db = _snapshot(corpus)
-    with closing(db):
-        # SQLite would take three times as long if it also chose and sorted them.
-        keys, listed = db.rows(
-            """SELECT group_concat(key, ' '), group_concat(entity)
-            FROM (SELECT key, entity FROM prefixes ORDER BY id)"""
-        )[0]
-        dismissed = _dismissed(db)
-    owners = parse_ints(listed)
-    places = np.argsort(owners, kind="stable")
-    places = places[~is_excluded(network.status)[owners[places]]]
+    with corpus.lock:
+        network, dismissed = counting(corpus, ALL_LINKS).network(), _dismissed(corpus.db)
+        all_keys, owners = corpus.prefixes.by_entity()
+    wanted = ~is_excluded(network.status)[owners]
+    keys, owners = all_keys[wanted].tolist(), owners[wanted]
+    with_paths = distinct(owners[[place for place, key in enumerate(keys) if "|p:" in key]])
     return PackedOutline(
-        keys=keys or "",
-        places=as_ints(places),
-        owners=as_ints(owners[places]),
+        keys=" ".join(keys),
+        owners=as_ints(owners),
+        reviewed=is_member(network.status)[owners].tobytes(),
         statuses=network.status.tobytes(),
+        cited=as_ints(network.cited),
+        with_paths=with_paths.tolist(),
         dismissed=dismissed,
-        **{name: values.astype("<i8").tobytes() for name, values in _figures(network).items()},
+        **_incoming(network, with_paths),
     )
 
 
