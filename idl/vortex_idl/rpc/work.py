@@ -101,6 +101,7 @@ def stop_if_asked() -> None:
     if (call := current()).should_stop():
         if call.cancelled:
             raise cancellation()
+        call.has_given_way = True
         raise Unavailable("This step gave way to a decision. Send it again.", gave_way=True)
 
 
@@ -211,9 +212,10 @@ class Calls:
             own = self.find(ticket)
             is_at_work = own and (own.holding or own.stage[0])
             ahead = None if is_at_work else self._holder(corpus, own is not None)
-            if ahead and decision and ahead.can_give_way():
-                ahead.asked_to_give_way = True
             shown, known = ahead or own, own or self._remembered.get(ticket)
+            # A caller that has yet to hear that its step gave way still calls it a decision.
+            if ahead and decision and not (known and known.has_given_way) and ahead.can_give_way():
+                ahead.asked_to_give_way = True
             state = shown.state() if shown else Work()
             state.waiting, state.cancellable = bool(ahead), not (known and known.lasting)
             return state
