@@ -18,6 +18,10 @@ from vortex_jacomytree.database import IN_LIST, as_json
 Entry = tuple[sqlite3.Row, PageResult]
 # The outcomes that come by the thousand. All but the first only leave a row in `fetches`.
 _USUAL: set[Outcome] = {"ok", "robots", "host_down", "not_text"}
+_COLUMNS = (
+    *("wave", "iteration", "fetched_at", "page", "outcome", "http_status", "detail"),
+    *("content", "captured_at"),
+)
 
 
 def _is_usual(entry: Entry) -> bool:
@@ -70,12 +74,7 @@ class BulkWriter(FetchWriter):
                 read.append(page)
             answer = fetch.outcome, fetch.http_status, fetch.detail
             rows.append((*attempt, page, *answer, content, date))
-        db.executemany(
-            """INSERT INTO fetches
-            (wave, iteration, fetched_at, page, outcome, http_status, detail, content, captured_at)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-            rows,
-        )
+        db.insert_many("fetches", _COLUMNS, rows)
         urls = {
             row["page"]: one.url for row, one in entries if one.url and one.fetch.outcome == "ok"
         }

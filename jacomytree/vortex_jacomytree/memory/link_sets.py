@@ -126,8 +126,8 @@ def insert_sets(
     db: Database, sets: list[tuple[int, bytes, int, bytes | None, bytes | None]]
 ) -> None:
     """Each is an id, and what `encode` gives."""
-    db.executemany("INSERT INTO link_sets VALUES (?, ?, ?, ?)", [(*s[:3], s[4]) for s in sets])
-    db.executemany("INSERT INTO link_details VALUES (?, ?)", [(s[0], s[3]) for s in sets if s[3]])
+    db.insert_many("link_sets", ("id", "targets", "date", "places"), [(*s[:3], s[4]) for s in sets])
+    db.insert_many("link_details", ("id", "details"), [(s[0], s[3]) for s in sets if s[3]])
 
 
 def delete_sets(db: Database, ids: list[int]) -> None:

@@ -25,7 +25,8 @@ _MASKS = np.array(
     np.uint64,
 )  # fmt: skip
 _MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
-_SLOT = np.dtype([("low", "u8"), ("high", "u8"), ("number", "i8")])
+# numpy picks out items of 32 bytes faster than items of 24.
+_SLOT = np.dtype([("low", "u8"), ("high", "u8"), ("number", "i8"), ("unused", "u8")])
 
 
 def numbering(first: bytes) -> dict[bytes, int]:
