@@ -21,6 +21,7 @@ from vortex_jacomytree.memory.arrays import (
     pack,
     parse_ints,
     range_indexes,
+    unpack,
 )
 from vortex_jacomytree.memory.imported import StoredNetwork
 from vortex_jacomytree.memory.network import Network
@@ -64,6 +65,10 @@ class _Groups:
         self._packed = np.sort(pack(keys, values))
 
     def of(self, keys: Array) -> Array:
+        if len(keys) > len(self._packed):  # Then it is quicker to look at all than to search.
+            own, all_values = unpack(self._packed)
+            found: Array = all_values[np.isin(own, keys, kind="table")]
+            return found
         lowest = distinct(keys).astype(np.int64) << 32
         first, end = np.searchsorted(self._packed, [lowest, lowest + (1 << 32)])
         values: Array = self._packed[range_indexes(first, end - first)] & 0xFFFFFFFF

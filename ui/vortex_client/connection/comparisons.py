@@ -1,6 +1,7 @@
 """What changed between two waves, as Core lists it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from vortex_client.connection.listing import Listing, Slice
@@ -33,6 +34,10 @@ class EdgeChange(NamedTuple):
     """For `unknown`, why it cannot be called gained or lost. Otherwise empty."""
 
 
+# It does what `EdgeChange._make` does, without a call to Python code for each row.
+_edge_change = partial(tuple.__new__, EdgeChange)
+
+
 class Diff(Listing[EdgeChange]):
     """The gained links, then the lost, the unknown and the kept, each from the heaviest down.
 
@@ -58,7 +63,7 @@ class Diff(Listing[EdgeChange]):
             targets = map(entities.__getitem__, part.targets)
             columns = (sources, targets, part.before, part.after, part.changes, part.reasons)
             # A million rows kept in a list would cost more in garbage collection than to make.
-            rows = map(EdgeChange._make, zip(*columns, strict=True))
+            rows = map(_edge_change, zip(*columns, strict=True))
             return Slice(rows if cursor else list(rows), part.cursor, total)
 
         super().__init__(fetch, ("source", "target", "before", "after", "change", "reason"))
