@@ -22,6 +22,16 @@ def pack(text: str) -> bytes:
 
 
 def unpack(packed: bytes) -> str:
+    return unpack_utf8(packed).decode()
+
+
+def unpack_utf8(packed: bytes) -> bytes:
     """Format 1 used zlib, which is three times as slow. An upgrade leaves those texts alone."""
-    is_zstd = packed.startswith(_ZSTD_MAGIC)
-    return (zstd.decompress(packed) if is_zstd else zlib.decompress(packed)).decode()
+    if not packed.startswith(_ZSTD_MAGIC):
+        return zlib.decompress(packed)
+    # `zstd.decompress` takes longer, since it allows for several frames.
+    decompressor = zstd.ZstdDecompressor()
+    text = decompressor.decompress(packed)
+    if not decompressor.eof or decompressor.unused_data:
+        raise zstd.ZstdError("The text is not one whole frame.")
+    return text

@@ -156,6 +156,13 @@ def test_a_body_that_format_1_compressed_is_still_read():
     assert packed_texts.unpack(packed_texts.pack("été")) == "été"
 
 
+def test_a_text_that_is_cut_or_runs_on_is_damaged():
+    packed = packed_texts.pack("été")
+    for damaged in (packed[:-1], packed + b"more"):
+        with pytest.raises(packed_texts.DAMAGE):
+            packed_texts.unpack(damaged)
+
+
 @pytest.mark.parametrize(
     ("damage", "fault"),
     [

@@ -97,7 +97,7 @@ def _batches(db: Database, main_texts: Array) -> Iterator[list[bytes]]:
     batch, size = [], 0
     for id in main_texts.tolist():
         packed = db.value("SELECT body FROM main_texts WHERE id = ?", id)
-        batch.append(packed_texts.unpack(packed).encode())
+        batch.append(packed_texts.unpack_utf8(packed))
         if (size := size + len(batch[-1])) >= BATCH_BYTES:
             yield batch
             batch, size = [], 0
