@@ -18,13 +18,15 @@ def rank_pages(corpus: Corpus, graph: PageGraph) -> Array:
     )
 
 
-def page_ranks(corpus: Corpus, exact: bool = True) -> Array:
+def page_ranks(corpus: Corpus, exact: bool = True, needed: bool = False) -> Array:
     """PageRank by page id. Call it without the lock.
 
     Without `exact`, a large corpus gives its last ranks at once and refreshes them in the
-    background. The array then has no place for the pages that were stored since.
+    background. The array then has no place for the pages that were stored since. If there are no
+    ranks yet, it is empty, unless they are `needed`, as they are for an order.
     """
     cache = corpus.memory.page_ranks
+    exact = exact or (needed and not len(cache.ranks))
     if not exact and corpus.weights.links > SMALL_GRAPH:
         cache.refresh_soon(partial(page_ranks, corpus), corpus.refreshing_scores)
         return cache.ranks
@@ -55,13 +57,14 @@ def refresh_page_ranks(corpus: Corpus) -> None:
         timer.start()
 
 
-def entity_ranks(corpus: Corpus, exact: bool = True) -> Callable[[], Array]:
+def entity_ranks(corpus: Corpus, exact: bool = True, needed: bool = False) -> Callable[[], Array]:
     """Return a function that gives the PageRank of each entity, for the network as it is now.
 
     Call this with the lock, and that function, which does the long work, without it.
-    `exact` is as for `page_ranks`.
+    `exact` and `needed` are as for `page_ranks`. An entity that has no rank yet gets 0.
     """
     cache, network = corpus.link_counts().entity_ranks, corpus.network()
+    exact = exact or (needed and not len(cache.ranks))
     size = len(network.status)
     # A status does not move the ranks, but an entity that comes or goes does.
     version = corpus.graph_version(), np.packbits(network.present).tobytes()

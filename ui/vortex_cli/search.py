@@ -191,7 +191,10 @@ def _marked(text: str, marks: list[int]) -> str:
 def _say_hit(number: int, hit: Hit) -> None:
     facts = [f"{hit.entity_name} ({hit.entity_id}, {hit.entity_status})"]
     facts += [f"published {hit.published}"] if hit.published else []
-    facts += [f"score {hit.score:.3g}", f"PageRank {hit.pagerank:.3g}"]
+    facts += [
+        f"score {hit.score:.3g}",
+        f"PageRank {hit.pagerank:.3g}" if hit.pagerank else "no PageRank yet",
+    ]
     facts += [f"and {count(hit.copies, 'copy', 'copies')}"] if hit.copies else []
     print(f"{number}. {_marked(hit.title, hit.title_marks) or '(no title)'}")
     say(f"   {hit.url}")

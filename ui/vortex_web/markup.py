@@ -310,6 +310,8 @@ def marked(text: str, marks: list[int]) -> str:
 def score(entity: Entity, order: str) -> str:
     """The figure that a list is sorted by."""
     if order == "pagerank":
+        if not entity.pagerank:  # A large corpus is ranked in the background. No rank is 0.
+            return _("not yet")
         return f"{entity.pagerank:.2%}" if entity.pagerank >= 1e-4 else "<0.01%"
     if order == "topic" and entity.topic is not None:
         return f"{entity.topic:.0%}"

@@ -114,7 +114,7 @@ class SiteCorpus(CodingCorpus):
         return any(link.origin == "import" for link in self.slice_of_links(1000).links)
 
     def entity(self, entity: EntityLike) -> Entity:
-        """Unlike the API's, this does not wait for the first topic scores of a large corpus."""
+        """Unlike the API's, this does not wait for a large corpus's first ranks and scores."""
         one = EntityFilter(ids=[self._session.entity_id(entity)])
         query = EntityQuery(filter=one, limit=1, exact_ranks=False)
         found = self.vortex.core.listWebEntities(self.name, query, self.wave).entities

@@ -186,7 +186,7 @@ struct Entity {
   /** Entities that link to it, and that it links to, OUT ones aside. */
   11: i32 indegree = 0
   12: i32 outdegree = 0
-  /** On the whole unweighted entity graph. */
+  /** On the whole unweighted entity graph. 0: not ranked yet. See `exact_ranks` of EntityQuery. */
   13: double pagerank = 0.0
   14: i64 created_at = 0
   15: i64 modified_at = 0
@@ -256,8 +256,8 @@ struct EntityQuery {
   5: string cursor = ""
   /**
    * False: take the last learned order that was finished and, on a large corpus, the last PageRank
-   * and topic scores. All are refreshed meanwhile. If there are no topic scores yet, only the order
-   * `topic` waits for them.
+   * and topic scores. All are refreshed meanwhile. If there are none yet, only the orders `pagerank`
+   * and `topic` wait for them.
    */
   6: bool exact_ranks = true
   /** False: give only the start pages that users chose. The others take a search of all pages. */
@@ -420,6 +420,7 @@ struct Page {
   10: optional string detail
   /** Distinct pages that link to it. */
   11: i32 indegree = 0
+  /** 0: not ranked yet. See `exact_ranks` of EntityQuery. */
   12: double pagerank = 0.0
   /** Its visible text. Present only when asked for, and stored. */
   13: optional string text

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from vortex_idl.rpc import work
 from vortex_jacomytree import turns
 from vortex_jacomytree.memory.arrays import Array, concatenated, run_starts
 
@@ -20,6 +21,7 @@ SMALL_GRAPH = 100_000
 EDGES_IN_PART = 8_500_000
 
 
+@work.stage("Working out PageRank")
 def pagerank(edges: Callable[[], Iterable[tuple[Array, Array]]], nodes: Array) -> Array:
     """The PageRank of the nodes in a mask. `edges()` gives chunks of distinct edges, by source.
 
@@ -32,7 +34,7 @@ def pagerank(edges: Callable[[], Iterable[tuple[Array, Array]]], nodes: Array) -
     """
     linking, degrees = [], []
     for sources, _ in edges():
-        turns.pause()
+        _pause()
         starts = run_starts(sources)
         linking.append(sources[starts])
         degrees.append(np.diff(starts, append=len(sources)))
@@ -45,17 +47,22 @@ def pagerank(edges: Callable[[], Iterable[tuple[Array, Array]]], nodes: Array) -
             flow = x * share
             previous, x = x, np.ones(len(x))
             for columns, part in parts:
-                turns.pause()
+                _pause()
                 x += part @ flow[columns]
             change = np.abs(x - previous).sum()
         del parts, part
     ranks, flow, done = nodes.astype(float), x * share, 0
     for (_, targets), lengths in zip(edges(), degrees, strict=True):
-        turns.pause()
+        _pause()
         np.add.at(ranks, targets, np.repeat(flow[done : done + len(lengths)], lengths))
         done += len(lengths)
     ranks /= ranks.sum() or 1
     return ranks
+
+
+def _pause() -> None:
+    turns.pause()
+    work.stop_if_asked()
 
 
 def _inner_edges(
@@ -66,7 +73,7 @@ def _inner_edges(
     place[linking] = np.arange(len(linking))
     inner, counts, held = [], [], 0
     for (_, targets), lengths in zip(edges, degrees, strict=True):
-        turns.pause()
+        _pause()
         if len(targets):
             places = place.take(targets)
             inner.append(places[places >= 0])

@@ -109,9 +109,9 @@ def describe(db: Database, figures: Figures, ids: list[int]) -> list[Entity]:
     return ordered
 
 
-def _ranks(corpus: Corpus, exact: bool) -> Array:
+def _ranks(corpus: Corpus, query: EntityQuery) -> Array:
     with corpus.lock:
-        rank = ranking.entity_ranks(corpus, exact)
+        rank = ranking.entity_ranks(corpus, query.exact_ranks, needed=query.order == "pagerank")
     return rank()
 
 
@@ -203,7 +203,7 @@ def list_entities(corpus: Corpus, query: EntityQuery, own: OwnOrder | None = Non
         raise Refused(f"{query.order!r} is not an order. Use one of {', '.join(ORDERS)}.")
     topic_scores = topics(corpus, query.exact_ranks, needed=query.order == "topic")
     corpus = counting(corpus, query.links)
-    ranks = scores = _ranks(corpus, query.exact_ranks)
+    ranks = scores = _ranks(corpus, query)
     if query.order == "topic":
         if topic_scores is None:
             raise Refused("The order topic needs keywords. Set them in the corpus's settings.")

@@ -29,7 +29,7 @@ def list_pages(corpus: Corpus, query: PageQuery) -> PageList:
         raise Refused(f"{query.order!r} is not an order of pages. Use {', '.join(ORDERS)}.")
     if unknown := set(query.outcomes or ()).difference(OUTCOMES):
         raise Refused(f"{unknown.pop()!r} is not an outcome. Use one of {', '.join(OUTCOMES)}.")
-    ranks = ranking.page_ranks(corpus, query.exact_ranks)
+    ranks = ranking.page_ranks(corpus, query.exact_ranks, needed=query.order == "pagerank")
     with corpus.lock:
         entities = matching_entities(corpus, query.filter)
         if query.order == "id":

@@ -39,8 +39,7 @@ def _page_ranks(corpus: Corpus, order: str) -> Array:
     if order == "pagerank":
         with corpus.lock:
             exact = not corpus.db.value("SELECT 1 FROM iterations WHERE state = ?", RUNNING)
-    ranks = ranking.page_ranks(corpus, exact)
-    return ranks if len(ranks) else ranking.page_ranks(corpus)
+    return ranking.page_ranks(corpus, exact, needed=True)
 
 
 def search_pages(corpus: Corpus, query: HitQuery) -> HitList:

@@ -22,7 +22,8 @@ class Evidence(CorpusBase):
     def capture(self, url: str) -> Capture:
         """A page as the wave holds it: its text, its headers, and when and how it was read.
 
-        For a page that is known but was not read, `page.captured_at` is None.
+        For a page that is known but was not read, `page.captured_at` is None. This does not wait
+        for PageRank, so in a large corpus `page.pagerank` is 0 until the page has been ranked.
         """
         return self._core.getCapture(self.name, self._session.key(url), False, self._wave)
 

@@ -32,7 +32,14 @@ class Reading(CorpusBase):
         )
 
     def entity(self, entity: EntityLike) -> Entity:
-        return self._core.getWebEntity(self.name, self._session.entity_id(entity), self._wave)
+        """In a large corpus, its PageRank may date from before the latest changes."""
+        found = self._core.getWebEntity(self.name, self._session.entity_id(entity), self._wave)
+        if found.pagerank:
+            return found
+        # It has no rank yet, and 0 would pass for one. A list waits for the ranks.
+        query = EntityQuery(filter=EntityFilter(ids=[found.id]), limit=1)
+        listed = self._core.listWebEntities(self.name, query, self._wave).entities
+        return listed[0] if listed else found
 
     def entities(
         self,
