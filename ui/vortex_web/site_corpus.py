@@ -21,7 +21,6 @@ from vortex_client import (
     Vortex,
     WebEntityNotFound,
 )
-from vortex_client.arguments import EntityLike
 from vortex_idl.domain import keys
 from vortex_idl.generated.crawl import VisitList
 from vortex_idl.generated.model import (
@@ -33,6 +32,7 @@ from vortex_idl.generated.model import (
     EntityLinkQuery,
     EntityList,
     EntityQuery,
+    EntityRef,
     GraphQuery,
     Intent,
     LinkList,
@@ -113,7 +113,7 @@ class SiteCorpus(CodingCorpus):
             return bool(status.crawled_pages)
         return any(link.origin == "import" for link in self.slice_of_links(1000).links)
 
-    def entity(self, entity: EntityLike) -> Entity:
+    def entity(self, entity: int | str | Entity | EntityRef) -> Entity:
         """Unlike the API's, this does not wait for a large corpus's first ranks and scores."""
         one = EntityFilter(ids=[self._session.entity_id(entity)])
         query = EntityQuery(filter=one, limit=1, exact_ranks=False)
