@@ -8,7 +8,7 @@ import socketserver
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -62,6 +62,11 @@ def _receive(connection: socket.socket, limit: int = MAX_FRAME) -> bytes:
     if size > limit:
         raise ConnectionError(f"a frame of {size} bytes is over the limit of {limit}")
     return exactly(size)
+
+
+def _in_bulk(frame: bytes) -> AbstractContextManager[None]:
+    """A large call or reply makes up to a million objects, and no cycle for Python to find."""
+    return no_collection() if len(frame) >= LARGE_CALL else nullcontext()
 
 
 def _has_reply(connection: socket.socket, seconds: float) -> bool:
@@ -168,10 +173,12 @@ class Client:
         return ask()
 
     def _ask(self, name: str, request: bytes, meanwhile: Meanwhile = None) -> Any:
-        method, reply = self._methods[name], Message(self.exchange(request, meanwhile))
+        frame = self.exchange(request, meanwhile)
+        method, reply = self._methods[name], Message(frame)
         if reply.kind == TMessageType.EXCEPTION:
             raise Unavailable(self._explain(name, reply.read(TApplicationException()).message))
-        result = vars(reply.read(Fields(method.result, {})))
+        with _in_bulk(frame):
+            result = vars(reply.read(Fields(method.result, {})))
         for value in result.values():
             if isinstance(value, VortexError):
                 raise value
@@ -256,10 +263,7 @@ class Server(socketserver.ThreadingTCPServer):
                 _send(request, self._answer_in_bulk(_receive(request)))
 
     def _answer_in_bulk(self, frame: bytes) -> bytes:
-        """A large call holds a million objects until it ends, and no cycle for Python to find."""
-        if len(frame) < LARGE_CALL:
-            return self._answer(frame)
-        with no_collection():
+        with _in_bulk(frame):
             return self._answer(frame)
 
     def _answer(self, frame: bytes) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from vortex_idl.domain import keys
 from vortex_idl.generated.model import FREE_TAGS, NOTES, ROOT, Address, EntityEdit, Prefix
 from vortex_jacomytree.corpus import Corpus
-from vortex_jacomytree.curation.steps import pluralised
+from vortex_jacomytree.curation.steps import MAX_SUMMARY, pluralised
 from vortex_jacomytree.queries.start_pages import loose_url
 
 
@@ -22,7 +22,8 @@ def of_edit(
         return f'Create "{one.name or keys.label(one.add_prefixes[0].key)}" ({ids[0]})'
 
     def labels(prefixes: list[Prefix]) -> str:
-        return ", ".join(keys.label(prefix.key) for prefix in prefixes)
+        """The line is cut at that many characters, so further labels would never show."""
+        return ", ".join(keys.label(prefix.key) for prefix in prefixes[:MAX_SUMMARY])
 
     alone = corpus.refs(ids)[ids[0]] if len(ids) == 1 else None
     same_name = alone is not None and alone.name == (one.name or "").strip()

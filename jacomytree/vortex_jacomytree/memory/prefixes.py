@@ -231,11 +231,11 @@ class Prefixes:
             key = prefix.key
             # Python's sqlite3 takes several times longer to pass on a bool than an int.
             rows.append((key, int(prefix.page), entity, address(prefix), int(prefix.host)))
-            if prefix.page or prefix.host or keys.site(key) != key:
+            if prefix.page or prefix.host:
                 self._remember(key, prefix.page, entity, prefix.host)
-            else:  # All that `_remember` does for a whole site, less a rollback of its own.
+            else:  # All that `_remember` does for a plain branch, less a rollback of its own.
                 self._branches[key] = entity
-                self._changed.add(key)
+                self._note_change(key)
 
         def forget_branches() -> None:
             for key, page, *_ in rows:
@@ -259,7 +259,7 @@ class Prefixes:
         """Leave tombstones in their place. Returns the addresses that they had."""
         places = {(prefix.key, prefix.page) for prefix in prefixes}
         query = f"SELECT id, key, page, url FROM prefixes WHERE key {IN_LIST} ORDER BY id"
-        rows = self._db.rows(query, as_json(key for key, _ in places))
+        rows = self._db.rows(query, as_json(prefix.key for prefix in prefixes))
         rows = [row for row in rows if row[1:3] in places]
         self._release("id", [row[0] for row in rows], tombstone=True)
         return {row[3] for row in rows}
@@ -289,6 +289,9 @@ class Prefixes:
         if not page and (host or key in self._hosts):
             self._rollback.put(self._hosts, key, True if host else None)
         self._rollback.put(self._table(page), key, entity)
+        self._note_change(key)
+
+    def _note_change(self, key: str) -> None:
         self._note_path(key)
         self._changed.add(keys.without_query(key))
 
@@ -300,9 +303,10 @@ class Prefixes:
         the shortest to the longest. SQLite finds each subtree as a range of keys, so no page's key
         is read into Python.
         """
-        outermost, self._changed = keys.outermost(self._changed.union(also)), set()
+        changed, self._changed = self._changed, set()
+        changed.update(also)
         texts, entities, size = list[str](), list[int](), 0
-        for ids, entity in self._layers(outermost) if outermost else ():
+        for ids, entity in self._layers(changed) if changed else ():
             if (size := size + len(ids)) > _GROUP_CHARACTERS and texts:
                 yield _flattened(texts, entities)
                 texts, entities, size = [], [], len(ids)
@@ -311,10 +315,11 @@ class Prefixes:
         if texts:
             yield _flattened(texts, entities)
 
-    def _layers(self, outermost: list[str]) -> Iterator[tuple[str, int]]:
+    def _layers(self, changed: set[str]) -> Iterator[tuple[str, int]]:
         """The ids of the pages of each subtree, between commas, with their entity."""
         if not self._db.value("SELECT 1 FROM stored_pages"):
             return  # As when a long list of seeds begins a corpus.
+        outermost = keys.outermost(changed)
         tops = as_json(outermost)
         query = f"SELECT value, {_PAGES_BELOW.format('value')} FROM json_each(?)"
         if outermost != [""]:

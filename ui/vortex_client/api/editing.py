@@ -23,6 +23,7 @@ from vortex_client.arguments import (
 )
 from vortex_client.connection.start_pages import with_implied_start_pages
 from vortex_client.transfers.seed_import import add_seeds
+from vortex_idl.bulk import no_collection
 from vortex_idl.domain import keys
 from vortex_idl.domain.settings import check
 from vortex_idl.generated.core import SeedReport
@@ -171,13 +172,15 @@ class Editing(CorpusBase):
         owner = self._core.getWebEntity(self.name, self._session.entity_id(entity))
         by_url: dict[str, list[Prefix]] = {}
         by_key: dict[str, list[Prefix]] = {}
-        for prefix in owner.prefixes:
-            by_url.setdefault(prefix.url, []).append(prefix)
-            by_key.setdefault(prefix.key, []).append(prefix)
+        with no_collection():
+            for prefix in owner.prefixes:
+                by_url.setdefault(prefix.url, []).append(prefix)
         removed = []
         unwanted = [prefixes] if isinstance(prefixes, str | Prefix) else list(prefixes)
         others = [one for one in unwanted if not (isinstance(one, Prefix) or one in by_url)]
         addresses = dict(zip(others, self._session.addresses(others), strict=True))
+        for prefix in owner.prefixes if others else ():
+            by_key.setdefault(prefix.key, []).append(prefix)
         for given in unwanted:
             if isinstance(given, Prefix):
                 removed.append(given)
