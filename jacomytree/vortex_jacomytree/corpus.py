@@ -66,6 +66,8 @@ from vortex_jacomytree.turns import Turns
 TEXTS_PER_PAGE = 5000
 # With more pages than this, a corpus is large: see turns.py.
 MANY_PAGES = 1_000_000
+# A call that changes more rows than this, its journal's included, adds megabytes to SQLite's log.
+MANY_ROWS = 20_000
 
 
 class BackgroundWork(Protocol):
@@ -194,6 +196,22 @@ class Corpus:
             if self.text_table.index.needs_flush:
                 with self.transaction():
                     self.text_table.index.flush()
+
+    @contextmanager
+    def call_turn(self) -> Iterator[None]:
+        """Hold the lock for a call. One that wrote much then copies SQLite's log into the file.
+
+        Otherwise the logs of several large steps would pile up, and one later commit, perhaps a
+        colleague's decision, would copy them all while it has the lock.
+        """
+        with self.lock, work.holding():
+            commits, changes = self.commits, self.db.total_changes
+            yield
+            wrote_much = self.commits > commits and self.db.total_changes > changes + MANY_ROWS
+        if wrote_much and self.path:
+            # The write is safe in the log, so a fault here must not be reported as its failure.
+            with suppress(sqlite3.OperationalError):
+                database.checkpoint(self.path, even_if_short=True)
 
     @contextmanager
     def bulk_turn(self) -> Iterator[None]:

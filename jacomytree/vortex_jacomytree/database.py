@@ -231,14 +231,14 @@ def reading_ahead(path: Path | None, *tables: str) -> Iterator[None]:
         yield
 
 
-def checkpoint(path: Path) -> None:
+def checkpoint(path: Path, *, even_if_short: bool = False) -> None:
     """Copy SQLite's write-ahead log into the file, if the log has grown long.
 
     SQLite would do this by itself inside a commit, while every other call waits for the corpus's
     lock. A second connection can do it beside the writer, whose next commit then shortens the log.
     """
     log = Path(f"{path}-wal")
-    if log.exists() and log.stat().st_size > LOG_BYTES:
+    if log.exists() and (even_if_short or log.stat().st_size > LOG_BYTES):
         with closing(connect(path)) as db:
             db.executescript("PRAGMA synchronous = FULL; PRAGMA wal_checkpoint(PASSIVE);")
 

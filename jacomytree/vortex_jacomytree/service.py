@@ -70,7 +70,7 @@ def on_corpus(
             try:
                 if not lock:
                     return answer(corpus, *arguments, **named)
-                with corpus.lock, work.holding():
+                with corpus.call_turn():
                     return answer(corpus, *arguments, **named)
             except writes.Repeated as repeated:
                 return cast(R, repeated.answer)
