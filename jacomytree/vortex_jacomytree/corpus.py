@@ -211,7 +211,7 @@ class Corpus:
         if wrote_much and self.path:
             # The write is safe in the log, so a fault here must not be reported as its failure.
             with suppress(sqlite3.OperationalError):
-                database.checkpoint(self.path, even_if_short=True)
+                database.checkpoint_beside_writer(self.path)
 
     @contextmanager
     def bulk_turn(self) -> Iterator[None]:

@@ -231,16 +231,28 @@ def reading_ahead(path: Path | None, *tables: str) -> Iterator[None]:
         yield
 
 
-def checkpoint(path: Path, *, even_if_short: bool = False) -> None:
+def checkpoint(path: Path) -> None:
     """Copy SQLite's write-ahead log into the file, if the log has grown long.
 
     SQLite would do this by itself inside a commit, while every other call waits for the corpus's
     lock. A second connection can do it beside the writer, whose next commit then shortens the log.
     """
     log = Path(f"{path}-wal")
-    if log.exists() and (even_if_short or log.stat().st_size > LOG_BYTES):
-        with closing(connect(path)) as db:
-            db.executescript("PRAGMA synchronous = FULL; PRAGMA wal_checkpoint(PASSIVE);")
+    if log.exists() and log.stat().st_size > LOG_BYTES:
+        checkpoint_beside_writer(path)
+
+
+def checkpoint_beside_writer(path: Path) -> None:
+    """Every checkpoint that is made without the corpus's lock must be this one.
+
+    Before 3.51.3, SQLite can lose commits if a writer starts the log afresh just as a checkpoint
+    begins (the "WAL-reset bug"). An open read rules that out. If it uses the log, the log cannot
+    start afresh. If it uses only the file, the checkpoint cannot write there, and does nothing.
+    """
+    with closing(connect(path, "ro")) as reader, closing(connect(path)) as db:
+        reader.run("BEGIN")
+        reader.value("SELECT count(*) FROM meta")
+        db.executescript("PRAGMA synchronous = FULL; PRAGMA wal_checkpoint(PASSIVE);")
 
 
 def damaged(error: Exception, name: str) -> Unavailable:

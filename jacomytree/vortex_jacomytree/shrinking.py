@@ -51,8 +51,9 @@ class Shrinker:
                 for _ in range(TRIES):
                     if self._vacuum(db, release_file):
                         # This leaves little to the checkpoint below, which has the lock.
-                        with suppress(sqlite3.OperationalError):
-                            db.rows("PRAGMA wal_checkpoint(PASSIVE)")
+                        if path:
+                            with suppress(sqlite3.OperationalError):
+                                database.checkpoint_beside_writer(path)
                         return
                     time.sleep(following.STANDS_BACK)
             raise Unavailable(

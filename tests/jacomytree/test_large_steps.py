@@ -28,9 +28,9 @@ def test_large_step_is_in_the_file_itself_and_a_small_one_only_in_the_log(rig):
 
 
 def test_step_stands_and_is_confirmed_if_its_log_cannot_be_copied(rig, monkeypatch):
-    def full(path, even_if_short):
+    def full(path):
         raise sqlite3.OperationalError("database or disk is full")
 
-    monkeypatch.setattr(database, "checkpoint", full)
+    monkeypatch.setattr(database, "checkpoint_beside_writer", full)
     assert rig.core.addSeeds(NAME, SEEDS, Intent()).change.created == 50
     assert rig.tree.listCorpora()[0].last_step == 1

@@ -119,6 +119,25 @@ def test_the_log_stays_short_while_links_pour_in(rig, monkeypatch, tmp_path):
     assert rig.tree.getStatus(NAME).links == 1200
 
 
+def test_the_log_cannot_start_afresh_while_a_checkpoint_runs_beside_the_writer(rig, monkeypatch):
+    rig.link(("a.test/", "b.test/"))
+    path, connect, busy = rig.library.path(NAME), database.connect, []
+
+    def try_to_restart(statement):
+        if "wal_checkpoint" in statement:
+            with closing(sqlite3.connect(path, timeout=0)) as other:
+                busy.append(other.execute("PRAGMA wal_checkpoint(RESTART)").fetchone()[0])
+
+    def traced(*arguments):
+        db = connect(*arguments)
+        db.set_trace_callback(try_to_restart)
+        return db
+
+    monkeypatch.setattr(database, "connect", traced)
+    database.checkpoint_beside_writer(path)
+    assert busy == [1]
+
+
 def test_a_batch_does_not_overtake_one_that_is_shortening_the_log(rig, monkeypatch):
     rig.link(("a.test/", "a.test/more"))
     second = threading.Thread(target=rig.link, args=[("a.test/", "second.test/")])
