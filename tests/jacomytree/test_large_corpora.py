@@ -233,7 +233,7 @@ def test_a_check_or_a_backup_tells_its_progress_and_stops(rig, monkeypatch, meth
 
     def should_stop(call):
         reports.extend([call.stage] * (call.stage[0] == stage))
-        call.cancelled |= len(reports) > 3
+        call.cancelled |= call.method == method and len(reports) > 3
         return call.cancelled
 
     monkeypatch.setattr(work.Call, "should_stop", should_stop)
