@@ -99,6 +99,20 @@ def test_a_file_that_breaks_midway_says_that_its_start_is_stored(corpus, monkeyp
     assert corpus.status().links == 500
 
 
+def test_a_batch_ends_early_if_it_names_many_urls(corpus, monkeypatch):
+    monkeypatch.setattr("vortex_client.formats.readers.links.BATCH_URLS", 400)
+    rows, batches = [[A, B]] * 1000 + [[A, f"{C}{number}"] for number in range(600)], []
+    store = corpus.vortex.core.importLinkBatch
+
+    def count_rows(name, links, *others):
+        batches.append(len(links.sources))
+        return store(name, links, *others)
+
+    monkeypatch.setitem(vars(corpus.vortex.core), "importLinkBatch", count_rows)
+    assert corpus.import_links(as_csv(rows).encode()).added == 601
+    assert batches == [1500, 100]
+
+
 def test_a_file_is_one_step_and_its_preview_counts_exactly(corpus, monkeypatch):
     monkeypatch.setattr(link_import, "BATCH", 500)
     corpus.import_links(as_csv([[A, B]]).encode())

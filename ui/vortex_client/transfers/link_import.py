@@ -19,8 +19,9 @@ from vortex_idl.wire import VortexError
 
 log = logging.getLogger(__name__)
 
-# Links in one call. Users' edits wait while a batch is stored, so it must stay small.
-BATCH = 10_000
+# The most links in one call. Each commit rewrites much of the index of keys, so small batches are
+# slow. But users' edits wait while a batch is stored, so it cannot be much larger.
+BATCH = 40_000
 KEPT_PROBLEMS = 1000
 
 
@@ -67,7 +68,7 @@ def import_links(
             for batch in read_links(file, options, BATCH, report.notes):
                 # Batches must be stored in the file's order. A short one is keyed so fast that it
                 # would overtake the one before it, so it waits until that one is stored.
-                may_overlap = len(batch.lines) * 2 > BATCH
+                may_overlap = pending and len(batch.lines) * 2 > len(pending[-1][0].lines)
                 while len(pending) > (1 if may_overlap else 0):
                     record_result(*pending.popleft())
                 pending.append((batch, sender.submit(send, batch, intent)))

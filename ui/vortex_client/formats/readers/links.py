@@ -16,6 +16,8 @@ from vortex_client.formats.reports import Ambiguous, Note, Problem
 from vortex_idl.generated.errors import Refused
 
 BATCH_CHARACTERS = 32_000_000
+# Each URL may be a new page and a new entity, which cost far more to store than a link.
+BATCH_URLS = 20_000
 CHUNK_ROWS = 500
 
 _SOURCES = ("source", "from", "src", "origin", "origine", "citing", "referringpage", "referrer")
@@ -134,7 +136,7 @@ def _batches(table: Table, columns: _Columns, batch_size: int) -> Iterator[LinkB
     source, target, anchor = columns
     shortest = max(source, target, anchor or 0) + 1
     longest = len(table.header) or len(table.columns)
-    batch, size = LinkBatch(), 0
+    batch, size, urls = LinkBatch(), 0, set[str]()
     while chunk := list(islice(rows, CHUNK_ROWS)):
         # Checking rows one by one is slow, and a file may have millions. Nearly every chunk has
         # only full rows of ASCII URLs, which need no cleaning, so it is copied column by column.
@@ -151,9 +153,11 @@ def _batches(table: Table, columns: _Columns, batch_size: int) -> Iterator[LinkB
             for line, cells in chunk:
                 _add_checked_row(batch, table, columns, line, cells)
         size += len(text) + (0 if anchor is None else sum(map(len, batch.anchors[-CHUNK_ROWS:])))
-        if len(batch.lines) + len(batch.problems) >= batch_size or size >= BATCH_CHARACTERS:
+        urls.update(batch.sources[-CHUNK_ROWS:], batch.targets[-CHUNK_ROWS:])
+        rows_read = len(batch.lines) + len(batch.problems)
+        if rows_read >= batch_size or size >= BATCH_CHARACTERS or len(urls) >= BATCH_URLS:
             yield batch
-            batch, size = LinkBatch(), 0
+            batch, size, urls = LinkBatch(), 0, set()
     if batch.lines or batch.problems:
         yield batch
 
