@@ -34,6 +34,12 @@ def pause() -> None:
         wait()
 
 
+def pause_or_stop() -> None:
+    """The same, for work that a user's call may also do, and that it may cancel."""
+    pause()
+    work.stop_if_asked()
+
+
 class Turns:
     """Those of one corpus. In a small one, where all work is short, nobody waits."""
 

@@ -310,7 +310,8 @@ def marked(text: str, marks: list[int]) -> str:
 def score(entity: Entity, order: str) -> str:
     """The figure that a list is sorted by."""
     if order == "pagerank":
-        if not entity.pagerank:  # A large corpus is ranked in the background. No rank is 0.
+        # A real rank is never 0. A large corpus has zeros until the background has ranked it.
+        if not entity.pagerank:
             return _("not yet")
         return f"{entity.pagerank:.2%}" if entity.pagerank >= 1e-4 else "<0.01%"
     if order == "topic" and entity.topic is not None:

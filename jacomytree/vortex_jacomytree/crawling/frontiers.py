@@ -150,7 +150,7 @@ def _next_frontier(walk: Walk, rows: list[sqlite3.Row]) -> Frontier:
         frontier.follows_links = True
         for visit in frontier.visits:
             short_links.count_unresolved(walk, visit)
-        ranks = _page_ranks(walk, cited, shortened)
+        ranks = _ranked_pages(walk, cited, shortened)
         crossed = {rank[0] for rank in ranks.values()} - {row["entity"] for row in rows}
         if crossed:
             frontier.visits += _crossed_visits(walk, crossed, _settings(walk, rows))
@@ -216,7 +216,7 @@ def _redirected(counts: Counter[int], ends: dict[int, int]) -> Counter[int]:
     return counts
 
 
-def _page_ranks(
+def _ranked_pages(
     walk: Walk, cited: list[_Cited], shortened: Iterable[int]
 ) -> dict[int, tuple[int, int, int]]:
     """The cited pages that are in scope and not yet queued.

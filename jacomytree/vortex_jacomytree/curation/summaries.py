@@ -22,7 +22,7 @@ def of_edit(
         return f'Create "{one.name or keys.label(one.add_prefixes[0].key)}" ({ids[0]})'
 
     def labels(prefixes: list[Prefix]) -> str:
-        """The line is cut at that many characters, so further labels would never show."""
+        """The line is cut at MAX_SUMMARY characters, so further labels would never show."""
         return ", ".join(keys.label(prefix.key) for prefix in prefixes[:MAX_SUMMARY])
 
     alone = corpus.refs(ids)[ids[0]] if len(ids) == 1 else None

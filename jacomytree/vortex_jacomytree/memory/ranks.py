@@ -34,7 +34,7 @@ def pagerank(edges: Callable[[], Iterable[tuple[Array, Array]]], nodes: Array) -
     """
     linking, degrees = [], []
     for sources, _ in edges():
-        _pause()
+        turns.pause_or_stop()
         starts = run_starts(sources)
         linking.append(sources[starts])
         degrees.append(np.diff(starts, append=len(sources)))
@@ -47,22 +47,17 @@ def pagerank(edges: Callable[[], Iterable[tuple[Array, Array]]], nodes: Array) -
             flow = x * share
             previous, x = x, np.ones(len(x))
             for columns, part in parts:
-                _pause()
+                turns.pause_or_stop()
                 x += part @ flow[columns]
             change = np.abs(x - previous).sum()
         del parts, part
     ranks, flow, done = nodes.astype(float), x * share, 0
     for (_, targets), lengths in zip(edges(), degrees, strict=True):
-        _pause()
+        turns.pause_or_stop()
         np.add.at(ranks, targets, np.repeat(flow[done : done + len(lengths)], lengths))
         done += len(lengths)
     ranks /= ranks.sum() or 1
     return ranks
-
-
-def _pause() -> None:
-    turns.pause()
-    work.stop_if_asked()
 
 
 def _inner_edges(
@@ -73,7 +68,7 @@ def _inner_edges(
     place[linking] = np.arange(len(linking))
     inner, counts, held = [], [], 0
     for (_, targets), lengths in zip(edges, degrees, strict=True):
-        _pause()
+        turns.pause_or_stop()
         if len(targets):
             places = place.take(targets)
             inner.append(places[places >= 0])

@@ -115,8 +115,7 @@ def _scores(
 
     citing = [np.empty(0, np.int64)]
     for sources, targets in graph.edges():
-        turns.pause()
-        work.stop_if_asked()
+        turns.pause_or_stop()
         outward = graph.owner[sources] != graph.owner[targets]
         citing.append(distinct(pack(sources[outward], graph.owner[targets[outward]])))
     pairs = np.concatenate(citing)

@@ -161,7 +161,7 @@ class ImportPlan:
                 host = self._ours or bool(home and keys.site(home.key) == key)
                 if not (host and error.code == "public_suffix"):
                     raise
-        exact = self._ours and starts_like_url(url) and not _has_credentials(url)
+        exact = self._keeps_spelling(url)
         return Prefix(key=key, page=page, url=url if exact else found.address.url, host=host)
 
     def _assign_prefixes(self, rows: list[EntityRow]) -> dict[int, dict[PrefixId, Prefix]]:
@@ -244,6 +244,10 @@ class ImportPlan:
             self._report_problem(row, url, f"It cannot be a {role}: {found.error}.")
         return found.address
 
+    def _keeps_spelling(self, url: str) -> bool:
+        """Whether an address is stored as the file spells it, as one that Vortex exported is."""
+        return self._ours and starts_like_url(url) and not _has_credentials(url)
+
     def _plan_pages(self, row: EntityRow, old: Entity, edit: EntityEdit) -> None:
         if row.home_page and (home := self._address(row, row.home_page, "home page")):
             url = row.home_page
@@ -255,7 +259,7 @@ class ImportPlan:
         starts: dict[str, Address] = {}
         for url in row.start_pages:
             if address := self._address(row, url, "start page"):
-                exact = self._ours and starts_like_url(url) and not _has_credentials(url)
+                exact = self._keeps_spelling(url)
                 if exact and url != address.url:
                     address = replace(address, url=url)
                 starts.setdefault(address.key, address)
